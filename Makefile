@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# make            build build/zonetest; installs nothing
+# make setup      install the missing Debian packages
+# make run        run the cases in a guest (ARGS='append --kernel 6.1')
+# make check      every test and linter (tools/tests/tests.mk has the parts)
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+VERSION := $(shell sed -n 's/.*ZT_VERSION "\(.*\)"/\1/p' framework/base/version.h)
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wundef -Wvla -Wpointer-arith -Wno-unused-parameter -Wno-missing-field-initializers
+ZT_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iframework -isystem $(BUILD)/generated
+LIBS := -Wl,--as-needed -pthread -luring -lzbd -lnvme -lbpf -lelf -ljson-c -lzstd -llzma -lz -lm
+
+LIBRARY_SOURCES := $(filter-out framework/tests/%,$(wildcard framework/*/*.c vm/*.c))
+TOOL_SOURCES := $(wildcard tools/*.c tools/commands/*.c)
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+.DELETE_ON_ERROR:
+.PHONY: all setup run clean
+all: $(BUILD)/zonetest
+
+# With "make setup GOAL", nothing is compiled until the packages are there.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+setup:
+	@tools/setup.sh
+
+# Fragments add to GENERATED (files that sources include) and LIBS.
+include $(wildcard bpf/*.mk framework/*/*.mk tools/*.mk tools/*/*.mk)
+
+$(BUILD)/obj/%.o: %.c | $(AFTER_SETUP) $(GENERATED)
+	@mkdir -p $(@D)
+	@echo '  CC      $<'
+	@$(CC) $(ZT_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MD -MP -c $< -o $@
+
+$(BUILD)/libzonetest.a: $(call objects_of,$(LIBRARY_SOURCES))
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(BUILD)/zonetest: $(call objects_of,$(TOOL_SOURCES)) $(BUILD)/libzonetest.a
+	@echo '  LINK    $@'
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+run: all
+	@$(BUILD)/zonetest run $(ARGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
