@@ -1,0 +1,130 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Builds the small Linux 6.12 that holds the seeded faults, and prints its build tree's path.
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "$0")")
+fragment=$here/../../vm/kernel.config
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/zonetest/mutants
+tree=$cache/linux
+package=linux-source-6.12
+
+die() {
+	echo "build.sh: $*" >&2
+	exit 2
+}
+
+kmake() {
+	# The caller's make variables (CC, CFLAGS, O...) are not meant for the kernel, and
+	# a fixed identity lets an unchanged source give an unchanged image.
+	env -i PATH="$PATH" KBUILD_BUILD_USER=zonetest KBUILD_BUILD_HOST=mutants \
+		KBUILD_BUILD_VERSION=1 KBUILD_BUILD_TIMESTAMP=1970-01-01 \
+		make -s -C "$tree" -j"$(nproc)" "$@"
+}
+
+check_tools() {
+	local tool missing=
+
+	for tool in gcc make flex bison bc pahole patch objcopy xz; do
+		command -v "$tool" >/dev/null || missing+=" $tool"
+	done
+	[ -z "$missing" ] || die "not installed:$missing (docs/mutants.md lists the packages)"
+}
+
+fetch() {
+	local work=$cache/fetch
+
+	[ ! -d "$tree" ] || return 0
+	echo "Fetching $package"
+	rm -rf "$work" "$cache/pristine"
+	mkdir -p "$work/linux"
+	(cd "$work" && apt-get download "$package") ||
+		die "cannot download $package; it is in Debian 12 and 13 (try apt-get update)"
+	dpkg-deb -x "$work"/*.deb "$work/deb"
+	tar -xf "$work/deb/usr/src/$package.tar.xz" -C "$work/linux" --strip-components=1
+	mv "$work/linux" "$tree"
+	rm -rf "$work"
+}
+
+# Prints the fragment's lines that Kconfig overruled.
+lost_options() {
+	grep '^CONFIG_' "$fragment" | grep -vxFf "$tree/.config" || true
+	sed -n 's/^# \(CONFIG_.*\) is not set$/\1=y/p' "$fragment" |
+		grep -xFf "$tree/.config" || true
+}
+
+configure() {
+	local stamp=$tree/.zonetest-fragment lost
+
+	if [ -f "$tree/.config" ] && cmp -s "$fragment" "$stamp"; then
+		return
+	fi
+	rm -f "$stamp"
+	kmake tinyconfig >/dev/null
+	(cd "$tree" && scripts/kconfig/merge_config.sh -m .config "$fragment" >/dev/null)
+	kmake olddefconfig
+	lost=$(lost_options)
+	[ -z "$lost" ] || die "Kconfig overrules vm/kernel.config on:"$'\n'"$lost"
+	cp "$fragment" "$stamp"
+}
+
+# Keeps the original of each file that the given patches change.
+save_originals() {
+	local file
+
+	sed -n 's|^--- a/\([^[:space:]]*\).*|\1|p' "$@" | while read -r file; do
+		[ ! -f "$cache/pristine/$file" ] || continue
+		mkdir -p "$(dirname "$cache/pristine/$file")"
+		cp "$tree/$file" "$cache/original.tmp"
+		mv "$cache/original.tmp" "$cache/pristine/$file"
+	done
+}
+
+# Makes the tree Debian's source plus exactly these patches. They are applied to copies of the
+# originals, so no failure leaves the tree half patched and only changed files are rebuilt.
+set_patches() {
+	local stage=$cache/stage patch file
+
+	save_originals "$@"
+	rm -rf "$stage"
+	cp -r "$cache/pristine" "$stage"
+	for patch; do
+		patch -s -f -p1 --no-backup-if-mismatch -d "$stage" <"$patch" ||
+			die "$patch does not apply to $tree"
+	done
+	find "$stage" -type f -printf '%P\n' | while read -r file; do
+		cmp -s "$stage/$file" "$tree/$file" || cp "$stage/$file" "$tree/$file"
+	done
+	rm -rf "$stage"
+}
+
+# build NAME PATCH...: leaves vmlinux-NAME, which has BTF but no DWARF.
+build() {
+	local image=$cache/vmlinux-$1
+
+	echo "Building $image"
+	shift
+	set_patches "$@"
+	kmake vmlinux || die "the kernel did not build"
+	objcopy --strip-debug "$tree/vmlinux" "$image.tmp"
+	mv "$image.tmp" "$image"
+}
+
+case $#:${1-} in
+0: | 1:--fixed) ;;
+*) die "usage: build.sh [--fixed]" ;;
+esac
+
+mkdir -p "$cache"
+exec 9>"$cache/lock"
+flock 9
+{
+	check_tools
+	fetch
+	configure
+	if [ $# = 1 ]; then
+		build fixed "$here/faults.patch" "$here/fix-passthrough-status.patch"
+	fi
+	build faults "$here/faults.patch"
+} >&2
+echo "$tree"

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# make mutants [FAULTS='a b'] [JOBS=N] [MODE=explore]    which seeded kernel faults are caught
+
+.PHONY: mutants
+mutants: all
+	@ZT='$(BUILD)/zonetest' tools/mutants/run.sh -o '$(BUILD)/mutants' \
+		$(if $(JOBS),--jobs '$(JOBS)') $(if $(MODE),--mode '$(MODE)') $(FAULTS)

@@ -1,0 +1,101 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The seeded faults' driver, against a stand-in for zonetest that boots nothing.
+
+# The stand-in exits with the number in the file exit.FAULT (exit.none for the control), or 0.
+make_stand_in() {
+	echo kernel >vmlinux
+	cat >zonetest <<-'END'
+		#!/bin/bash
+		fault=none mode=$1
+		[[ ! $* =~ zt_fault=([a-z_]+) ]] || fault=${BASH_REMATCH[1]}
+		echo "$fault" >>calls
+		status=$(cat "exit.$fault" 2>/dev/null || echo 0)
+		if [ "$status:$mode" = 1:run ]; then
+			printf 'PASS  a/fine\nFAIL  group/%s 1.0s\nFAIL  z/later\n' "$fault"
+		elif [ "$status:$mode" = 1:explore ]; then
+			mkdir -p "${!#}" && cp "case.$fault" "${!#}/found.case"
+		fi
+		exit "$status"
+	END
+	chmod +x zonetest
+}
+
+mutants() {
+	ZT=./zonetest "$TOP/tools/mutants/run.sh" --kernel . -o 'my results' "$@"
+}
+
+test_only_exit_1_counts_as_caught() {
+	make_stand_in
+	echo 1 >exit.fua_dropped
+	echo 125 >exit.open_skipped
+	echo 2 >exit.stall_reap
+	expect_exit 1 mutants --jobs 2 fua_dropped open_skipped stall_reap split_missing
+	tr -s ' ' <out >table
+	expect_text table 'fua_dropped command caught by group/fua_dropped'
+	expect_text table 'open_skipped zone NOT JUDGED (exit 125)'
+	expect_text table 'split_missing tracepoint SURVIVED'
+	expect_text table '1 of 4 caught (25.0%, target 95%), 1 survived, 2 not judged'
+	expect_exit 0 mutants fua_dropped
+}
+
+test_a_failed_control_stops_the_run() {
+	make_stand_in
+	echo 1 | tee exit.none >exit.fua_dropped
+	expect_exit 125 mutants fua_dropped
+	expect_text err 'the control run exited 1'
+	expect_equal "$(cat calls)" none
+}
+
+test_resuming_repeats_only_what_is_unjudged_or_stale() {
+	make_stand_in
+	echo 1 >exit.fua_dropped
+	echo 125 >exit.open_skipped
+	expect_exit 1 mutants fua_dropped open_skipped split_missing
+	rm calls
+	expect_exit 1 mutants fua_dropped open_skipped split_missing
+	expect_equal "$(cat calls)" open_skipped
+	rm calls
+	echo rebuilt >vmlinux
+	expect_exit 0 mutants fua_dropped
+	expect_equal "$(xargs <calls)" 'none fua_dropped'
+}
+
+test_verdicts_of_changing_inputs_are_set_aside() {
+	make_stand_in
+	sed -i '2i echo rebuilt >>vmlinux' zonetest
+	expect_exit 2 mutants fua_dropped
+	expect_text err 'changed during the run'
+}
+
+test_explore_reports_the_median_case() {
+	make_stand_in
+	echo 1 | tee exit.fua_dropped >exit.open_skipped
+	printf 'title write\nzone a\nstep s\n  write a 4K x10\n  # reset a\n  flush\n' >case.fua_dropped
+	printf 'zone a\nstep s\n  open a\n  close a\n  state a empty\n' >case.open_skipped
+	expect_exit 0 mutants --mode explore fua_dropped open_skipped
+	expect_text out 'found.case (commands: 11)'
+	expect_text out 'Median commands in a saved case: 6.5'
+}
+
+test_bad_usage_boots_nothing() {
+	make_stand_in
+	expect_exit 2 mutants no_such_fault
+	expect_text err "no fault is named 'no_such_fault'"
+	expect_exit 2 mutants --jobs 0
+	expect_exit 2 mutants --mode guess
+	expect_exit 2 mutants --jobs
+	[ ! -e calls ] || fail "zonetest was started"
+}
+
+test_the_list_and_the_patch_name_the_same_faults() {
+	local folder=$TOP/tools/mutants
+
+	awk '/^[a-z]/ { print $1 }' "$folder/faults.txt" | sort >listed
+	sed -n 's/^+\tX(\([a-z_]*\)).*/\1/p' "$folder/faults.patch" | sort >declared
+	grep -v '^+#define' "$folder/faults.patch" | grep -oE 'zt_(on|every)\([a-z_]+' |
+		cut -d'(' -f2 | sort -u >used
+	[ -s listed ] || fail "no fault is listed"
+	diff listed declared
+	diff listed used
+}
