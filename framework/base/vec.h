@@ -28,8 +28,8 @@ ZT_NONNULL_RESULT void *zt_vec_grow(void *items, size_t count, size_t *capacity,
 #define zt_vec_free(vec) \
 	(free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 /* Declares @item as a pointer to each item in turn. */
-#define zt_vec_for_each(item, vec)                         \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+#define zt_vec_for_each(item, vec)                           \
+	for (__typeof__(&*(vec)->items) item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 #define zt_vec_sort(vec, compare)                                                                \
 	((vec)->count                                                                            \

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The invariants: judges that every trace faces, with or without an expected file. */
+#ifndef ZT_EXPECT_JUDGES_H
+#define ZT_EXPECT_JUDGES_H
+
+#include "expect/verdict.h"
+
+/* The trace is whole, lost nothing, and holds something to judge. */
+void zt_judge_evidence(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* The case's own wishes held, nothing crashed or stuck, and the kernel log is clean. */
+void zt_judge_workload(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* Each request's events come in a legal order, and each issue ends exactly once. */
+void zt_judge_requests(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* Each command shows at every layer with the same operation, place, size and status. */
+void zt_judge_layers(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* The kernel does not sit on commands. */
+void zt_judge_stalls(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* Results and zone reports fit the zone model, in some order that the trace allows. */
+void zt_judge_model(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* The kernel's own tracers agree with BPF and with the workload. */
+void zt_judge_witnesses(const struct zt_trace *trace, struct zt_verdict *verdict);
+
+#endif
