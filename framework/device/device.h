@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A block device as sysfs and its identify data describe it, and its zones. */
+#ifndef ZT_DEVICE_DEVICE_H
+#define ZT_DEVICE_DEVICE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "trace/facts.h"
+
+struct zt_zone_info {
+	uint64_t sector;
+	uint64_t sectors;
+	uint64_t capacity; /* in sectors */
+	uint64_t wp;	   /* ZT_NO_SECTOR where the state gives it no meaning */
+	uint32_t flags;	   /* ZT_F_ZRWA, ZT_F_EXTENSION */
+	uint8_t state;	   /* enum zt_zone_state */
+};
+
+typedef ZT_VEC(struct zt_zone_info) zt_zone_infos;
+
+/* Zone numbers, both included. */
+struct zt_zone_range {
+	uint32_t first;
+	uint32_t last;
+};
+
+/* Sizes are bytes. */
+struct zt_device {
+	/* From zt_device_find(). */
+	char *name;    /* nvme0n1 */
+	char *path;    /* the block node */
+	char *generic; /* the NVMe generic node, or NULL */
+	char *sysfs;   /* its folder there */
+	uint32_t dev;  /* ZT_DEV() */
+	bool zoned;
+	bool partition;
+	uint64_t size;
+	uint32_t block_size;
+	uint64_t zone_size;
+	uint32_t zone_count;
+	/* The devices that its requests show on: multipath paths, or what dm maps to. */
+	zt_strings lower_names;
+	ZT_VEC(uint32_t) lower_devs; /* a hidden path has no number, and is 0 here */
+	/*
+	 * dev, device, driver, model, firmware, block-size, zone-size, zones, max-open, max-active,
+	 * append-limit, write-limit, has:stacked, has:write-cache, has:qemu and has:multipath. Once
+	 * it is open also zone-capacity, has:passthrough, has:data, has:write-plugging,
+	 * has:uring-reset-all, has:write-zeroes, has:poll, has:conventional, has:fua,
+	 * has:cross-zone-read, has:zde with extension-size, has:zrwa with zrwa-size, zrwa-granule
+	 * and zrwa-count, has:metadata with metadata-size, and has:pi with pi-type.
+	 */
+	struct zt_facts facts;
+
+	/* From zt_device_open(). */
+	int block_fd;	/* O_DIRECT; -1 until then */
+	int generic_fd; /* -1 without passthrough */
+	int claim_fd;
+	uint32_t nsid;
+	uint32_t metadata_size;
+	uint8_t pi_type;
+	bool pi_first;
+	zt_zone_infos zones; /* as last reported by zt_device_report() */
+
+	/* From zt_device_claim(). */
+	bool writable;
+	bool confined; /* to fewer zones than it has */
+	struct zt_zone_range allowed;
+};
+
+/*
+ * @path is a block node, an NVMe generic node, a link to either, or a name such as nvme0n1. Reads
+ * sysfs only, and takes any block device. On failure there is nothing to free.
+ */
+int zt_device_find(struct zt_device *device, const char *path, struct zt_error *err);
+/* Frees it, and gives up the claim. */
+void zt_device_close(struct zt_device *device);
+/* Opens a zoned device to read; zt_device_claim() does this itself. */
+int zt_device_open(struct zt_device *device, bool to_write, struct zt_error *err);
+/* Refreshes device->zones through the block layer. */
+int zt_device_report(struct zt_device *device, struct zt_error *err);
+/* The selected I/O scheduler, or NULL if it takes none. The caller frees it. */
+char *zt_device_scheduler(const struct zt_device *device);
+
+#endif
