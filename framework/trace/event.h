@@ -4,6 +4,7 @@
 #define ZT_TRACE_EVENT_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "trace/kinds.h"
 
@@ -81,6 +82,14 @@ struct zt_event {
 		uint8_t page_type;
 	};
 };
+
+/* The length of an event's text, also where its maker gave a plain string and no size. */
+static inline uint32_t zt_event_text_size(const struct zt_event *event)
+{
+	if (!event->text)
+		return 0;
+	return event->payload_size ?: (uint32_t)strlen(event->text);
+}
 
 /* Takes events as they come; a negative errno stops the giver. */
 typedef int (*zt_event_sink)(void *context, const struct zt_event *event);

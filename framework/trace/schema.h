@@ -45,6 +45,8 @@ void zt_field_print(struct zt_text *out, const struct zt_field *field, uint64_t 
 const char *zt_op_name(enum zt_op op);
 /* empty, implicit, explicit, closed, full, read-only, offline, conventional */
 const char *zt_state_name(enum zt_zone_state state);
+/* NULL beyond the last. */
+const char *zt_witness_name(enum zt_witness witness);
 /*
  * ok; an errno's name such as EIO; invalid-opcode, invalid-field, out-of-range, zone-boundary,
  * zone-full, zone-read-only, zone-offline, invalid-write, too-many-active, too-many-open,

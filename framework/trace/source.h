@@ -16,6 +16,8 @@ struct zt_source {
 	void (*close)(struct zt_source *source);
 	/* Whole only at the end: the loss counters and "incomplete" come last. */
 	struct zt_facts facts;
+	/* A caller that sorts for itself may set this first, and spare the source the work. */
+	bool any_order;
 };
 
 #endif

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Conditions on the facts of a run. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/lexer.h"
+#include "trace/facts.h"
+#include "trace/schema.h"
+
+enum fact_type {
+	WORD,
+	SIZE,
+	VERSION
+};
+
+static const struct known_fact {
+	const char *name;
+	enum fact_type type;
+	const char *const *values; /* NULL where any is possible */
+} known_facts[] = {
+	{ "case", WORD },
+	{ "variant", WORD },
+	{ "route", WORD, (const char *const[]){ "passthrough", "block", NULL } },
+	{ "geometry", WORD },
+	{ "scheduler", WORD },
+	{ "driver", WORD },
+	{ "model", WORD },
+	{ "firmware", WORD },
+	{ "device", WORD },
+	{ "profile", WORD },
+	{ "format", WORD },
+	{ "kernel", VERSION },
+	{ "qemu", VERSION },
+	{ "zonetest", VERSION },
+	{ "block-size", SIZE },
+	{ "zone-size", SIZE },
+	{ "zone-capacity", SIZE },
+	{ "append-limit", SIZE },
+	{ "write-limit", SIZE },
+	{ "zones", SIZE },
+	{ "max-open", SIZE },
+	{ "max-active", SIZE },
+};
+
+/* Every kind of event is a feature too. */
+static const char *const known_features[] = {
+	"passthrough",
+	"data",
+	"stacked",
+	"multipath",
+	"write-cache",
+	"fua",
+	"qemu",
+	"guest",
+	"zde",
+	"zrwa",
+	"pi",
+	"metadata",
+	"poll-queues",
+	"write-plugging",
+	"write-zeroes",
+	"uring-reset-all",
+	"cross-zone-read",
+	"conventional",
+	"blktrace",
+	"blktrace2",
+	"ftrace",
+	"blk-tracer",
+};
+
+static const char *const free_form_prefixes[] = { "program:", "filesystem:", "module:" };
+
+enum order {
+	LESS = 1,
+	EQUAL = 2,
+	GREATER = 4,
+	UNEQUAL = LESS | GREATER
+};
+
+static const struct {
+	const char *text;
+	enum order accepts;
+} operators[] = {
+	{ "!=", UNEQUAL }, { "<=", LESS | EQUAL }, { ">=", GREATER | EQUAL },
+	{ "=", EQUAL },	   { "<", LESS },	   { ">", GREATER },
+};
+
+struct comparison {
+	const struct known_fact *fact;
+	enum order accepts;
+	const char *choices;
+};
+
+static const char *feature_of(const char *condition)
+{
+	condition += *condition == '!';
+	return zt_starts_with(condition, "has:") ? condition + strlen("has:") : NULL;
+}
+
+static bool offer(struct zt_nearest *nearest, const char *candidate)
+{
+	if (!strcmp(nearest->word, candidate))
+		return true;
+	zt_nearest_offer(nearest, candidate);
+	return false;
+}
+
+static int check_feature(const char *feature, const struct zt_place *place, struct zt_error *err)
+{
+	struct zt_nearest nearest = { .word = feature };
+
+	for (size_t i = 0; i < ZT_COUNT(free_form_prefixes); i++)
+		if (zt_starts_with(feature, free_form_prefixes[i]) &&
+		    feature[strlen(free_form_prefixes[i])])
+			return 0;
+	for (size_t i = 0; i < ZT_COUNT(known_features); i++)
+		if (offer(&nearest, known_features[i]))
+			return 0;
+	for (int kind = ZT_EV_NONE + 1; kind < ZT_EV_COUNT; kind++)
+		if (offer(&nearest, zt_kind_name(kind)))
+			return 0;
+	return zt_fail_unknown(err, place, "feature", &nearest);
+}
+
+static int parse_comparison(const char *condition, struct comparison *comparison,
+			    const struct zt_place *place, struct zt_error *err)
+{
+	const char *rest = condition + strcspn(condition, "!=<>");
+	ZT_AUTOFREE char *name = zt_strndup(condition, (size_t)(rest - condition));
+	struct zt_nearest nearest = { .word = name };
+	size_t op = 0;
+
+	while (op < ZT_COUNT(operators) && !zt_starts_with(rest, operators[op].text))
+		op++;
+	if (op == ZT_COUNT(operators))
+		return zt_fail_at(err, place,
+				  "'%s' is no condition: write has:FEATURE, !has:FEATURE or, "
+				  "without spaces, a comparison such as kernel>=6.10",
+				  condition);
+	comparison->accepts = operators[op].accepts;
+	comparison->choices = rest + strlen(operators[op].text);
+	for (size_t i = 0; i < ZT_COUNT(known_facts); i++) {
+		comparison->fact = &known_facts[i];
+		if (offer(&nearest, known_facts[i].name))
+			return 0;
+	}
+	return zt_fail_unknown(err, place, "fact", &nearest);
+}
+
+static bool is_version(const char *text)
+{
+	return isdigit((unsigned char)*text) && !text[strspn(text, "0123456789.")] &&
+	       !strstr(text, "..") && !zt_ends_with(text, ".");
+}
+
+static int check_value(const struct known_fact *fact, const char *value,
+		       const struct zt_place *place, struct zt_error *err)
+{
+	struct zt_nearest nearest = { .word = value };
+	uint64_t size;
+
+	if (!*value || strchr("=<>", *value))
+		return zt_fail_at(err, place, "%s needs one of = != < <= > >= and then a value",
+				  fact->name);
+	if (fact->type == SIZE && !zt_parse_size(value, &size))
+		return zt_fail_at(err, place, "%s needs a number or size, not '%s'", fact->name,
+				  value);
+	if (fact->type == VERSION && !is_version(value))
+		return zt_fail_at(err, place, "%s needs a version such as 6.12, not '%s'",
+				  fact->name, value);
+	if (!fact->values)
+		return 0;
+	for (const char *const *known = fact->values; *known; known++)
+		if (offer(&nearest, *known))
+			return 0;
+	return zt_fail_unknown(err, place, fact->name, &nearest);
+}
+
+int zt_condition_check(const char *condition, const struct zt_place *place, struct zt_error *err)
+{
+	const char *feature = feature_of(condition);
+	ZT_AUTOFREE char *choices = NULL;
+	struct comparison comparison;
+	int ret;
+
+	if (feature)
+		return check_feature(feature, place, err);
+	ret = parse_comparison(condition, &comparison, place, err);
+	if (ret)
+		return ret;
+	if (comparison.accepts != EQUAL && comparison.accepts != UNEQUAL &&
+	    (comparison.fact->type == WORD || strchr(comparison.choices, '|')))
+		return zt_fail_at(err, place,
+				  "'%s': words and choices compare only with = and !=", condition);
+	choices = zt_strdup(comparison.choices);
+	for (char *rest = choices; rest && !ret;)
+		ret = check_value(comparison.fact, strsep(&rest, "|"), place, err);
+	return ret;
+}
+
+static enum order order_of(uint64_t left, uint64_t right)
+{
+	if (left == right)
+		return EQUAL;
+	return left < right ? LESS : GREATER;
+}
+
+/* Parts that are missing, or follow a suffix such as -rc1, count as 0. */
+static uint64_t take_version_part(const char **version)
+{
+	uint64_t part = 0;
+
+	while (isdigit((unsigned char)**version))
+		part = part * 10 + (uint64_t)(*(*version)++ - '0');
+	*version = **version == '.' ? *version + 1 : "";
+	return part;
+}
+
+static enum order compare(enum fact_type type, const char *actual, const char *wanted)
+{
+	enum order order = EQUAL;
+	uint64_t left;
+	uint64_t right;
+
+	if (type == SIZE && zt_parse_size(actual, &left) && zt_parse_size(wanted, &right))
+		return order_of(left, right);
+	if (type != VERSION)
+		return strcmp(actual, wanted) ? GREATER : EQUAL;
+	while (*wanted && order == EQUAL)
+		order = order_of(take_version_part(&actual), take_version_part(&wanted));
+	return order;
+}
+
+bool zt_condition_holds(const char *condition, const struct zt_facts *facts)
+{
+	const char *feature = feature_of(condition);
+	ZT_AUTOFREE char *choices = NULL;
+	struct comparison comparison;
+	enum order order = GREATER;
+	struct zt_error err;
+	const char *actual;
+
+	if (feature)
+		return zt_facts_has(facts, feature) != (*condition == '!');
+	if (parse_comparison(condition, &comparison, NULL, &err))
+		return false;
+	actual = zt_facts_get(facts, comparison.fact->name);
+	if (!actual)
+		return comparison.accepts == UNEQUAL;
+	choices = zt_strdup(comparison.choices);
+	for (char *rest = choices; rest && order != EQUAL;)
+		order = compare(comparison.fact->type, actual, strsep(&rest, "|"));
+	return order & comparison.accepts;
+}

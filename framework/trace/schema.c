@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The table of events and their fields. */
+#include "trace/schema.h"
+
+#include <string.h>
+
+#include "base/lexer.h"
+
+#define FIELD(member, name, type)                                                          \
+	static const struct zt_field member##_field = { name, ZT_TYPE_##type,              \
+							offsetof(struct zt_event, member), \
+							sizeof(((struct zt_event *)0)->member) }
+
+FIELD(id, "id", IDENTITY);
+FIELD(link, "link", IDENTITY);
+FIELD(sector, "sector", SECTOR);
+FIELD(bytes, "bytes", SIZE);
+FIELD(landed, "landed", SECTOR);
+FIELD(user_data, "user-data", NUMBER);
+FIELD(split_at, "split-at", SECTOR);
+FIELD(from_sector, "from-sector", SECTOR);
+FIELD(wp, "wp", SECTOR);
+FIELD(seed, "seed", NUMBER);
+FIELD(count, "count", NUMBER);
+FIELD(inode, "inode", NUMBER);
+FIELD(wall_clock, "wall-clock", NUMBER);
+FIELD(cqe_extra, "cqe-extra", NUMBER);
+FIELD(capacity, "capacity", SECTOR);
+FIELD(from_dev, "from-dev", DEV);
+FIELD(integrity_flags, "integrity-flags", NUMBER);
+FIELD(hint, "hint", NUMBER);
+FIELD(temperature, "temperature", NUMBER);
+FIELD(text, "text", TEXT);
+FIELD(payload_size, "payload-size", SIZE);
+FIELD(dev, "dev", DEV);
+FIELD(pid, "pid", NUMBER);
+FIELD(flags, "flags", FLAGS);
+FIELD(status, "status", STATUS);
+FIELD(line, "line", NUMBER);
+FIELD(done_bytes, "done-bytes", SIZE);
+FIELD(cpu, "cpu", NUMBER);
+FIELD(prio, "prio", PRIO);
+FIELD(queue, "queue", NUMBER);
+FIELD(cid, "cid", NUMBER);
+FIELD(op, "op", OP);
+FIELD(opcode, "opcode", NUMBER);
+FIELD(retries, "retries", NUMBER);
+FIELD(state, "state", STATE);
+FIELD(level, "level", NUMBER);
+FIELD(page_type, "page-type", NUMBER);
+
+#define F(member) &member##_field
+#define IO F(dev), F(op), F(sector), F(bytes), F(flags), F(prio)
+#define MOST_FIELDS 13
+
+static const struct {
+	const char *name;
+	const struct zt_field *fields[MOST_FIELDS + 1];
+} kinds[ZT_EV_COUNT] = {
+	[ZT_EV_NONE] = { "none" },
+	[ZT_EV_STEP] = { "step", { F(text) } },
+	[ZT_EV_CMD_SUBMIT] = { "cmd.submit", { F(id), IO, F(line), F(text) } },
+	[ZT_EV_CMD_RESULT] = { "cmd.result",
+			       { F(id), IO, F(status), F(landed), F(done_bytes), F(line) } },
+	[ZT_EV_CMD_STUCK] = { "cmd.stuck", { F(id), IO, F(line) } },
+	[ZT_EV_ZONE_NAME] = { "zone.name", { F(dev), F(sector), F(text) } },
+	[ZT_EV_ZONE_STATE] = { "zone.state",
+			       { F(id), F(dev), F(sector), F(bytes), F(state), F(wp), F(capacity),
+				 F(flags) } },
+	[ZT_EV_ASSERT] = { "assert", { F(id), F(line), F(status), F(text) } },
+	[ZT_EV_EXEC_BEGIN] = { "exec.begin", { F(line), F(text) } },
+	[ZT_EV_EXEC_END] = { "exec.end", { F(line), F(status) } },
+	[ZT_EV_LOG_ALLOW] = { "log.allow", { F(line), F(text) } },
+	[ZT_EV_KERNEL_LOG] = { "kernel.log", { F(level), F(text) } },
+	[ZT_EV_CRASH] = { "crash", { F(text) } },
+	[ZT_EV_URING_SUBMIT] = { "uring.submit", { F(id), F(user_data), F(opcode) } },
+	[ZT_EV_URING_COMPLETE] = { "uring.complete",
+				   { F(id), F(user_data), F(status), F(cqe_extra) } },
+	[ZT_EV_QUEUE] = { "block.queue", { F(id), F(link), IO, F(text) } },
+	[ZT_EV_GETRQ] = { "block.getrq", { F(id), IO } },
+	[ZT_EV_MERGE] = { "block.merge", { F(id), IO } },
+	[ZT_EV_SPLIT] = { "block.split", { F(id), F(link), IO, F(split_at) } },
+	[ZT_EV_REMAP] = { "block.remap", { F(id), F(link), IO, F(from_dev), F(from_sector) } },
+	[ZT_EV_BIO_COMPLETE] = { "block.bio-complete", { F(id), IO, F(status) } },
+	[ZT_EV_ZONE_PLUG] = { "zone.plug", { F(id), IO } },
+	[ZT_EV_ZONE_UNPLUG] = { "zone.unplug", { F(id), IO } },
+	[ZT_EV_ZONE_MGMT] = { "zone.mgmt", { IO } },
+	[ZT_EV_ZONE_APPEND_UPDATE] = { "zone.append-update", { F(id), IO, F(landed) } },
+	[ZT_EV_PLUG] = { "block.plug", { F(dev) } },
+	[ZT_EV_UNPLUG] = { "block.unplug", { F(dev), F(count), F(flags) } },
+	[ZT_EV_INSERT] = { "block.insert", { F(id), F(link), IO } },
+	[ZT_EV_REQUEST_MERGE] = { "block.request-merge", { F(id), IO } },
+	[ZT_EV_NVME_SETUP] = { "nvme.setup", { F(id), F(link), IO, F(opcode), F(queue), F(cid) } },
+	[ZT_EV_ISSUE] = { "block.issue", { F(id), F(link), IO } },
+	[ZT_EV_PART] = { "block.part", { F(id), F(link), IO } },
+	[ZT_EV_INTEGRITY] = { "block.integrity",
+			      { F(id), F(dev), F(op), F(seed), F(bytes), F(integrity_flags) } },
+	[ZT_EV_POLL] = { "block.poll", { F(dev), F(queue), F(count) } },
+	[ZT_EV_REQUEUE] = { "block.requeue", { F(id), IO } },
+	[ZT_EV_NVME_TIMEOUT] = { "nvme.timeout", { F(id), IO, F(queue), F(cid) } },
+	[ZT_EV_NVME_COMPLETE] = { "nvme.complete",
+				  { F(id), IO, F(status), F(landed), F(queue), F(cid),
+				    F(retries) } },
+	[ZT_EV_COMPLETE] = { "block.complete", { F(id), F(link), IO, F(status), F(landed) } },
+	[ZT_EV_ERROR] = { "block.error", { F(id), IO, F(status) } },
+	[ZT_EV_SLEEPRQ] = { "block.sleeprq", { IO } },
+	[ZT_EV_BOUNCE] = { "block.bounce", { IO } },
+	[ZT_EV_DRIVER_DATA] = { "block.driver-data", { IO, F(payload_size) } },
+	[ZT_EV_PROCESS] = { "note.process", { F(text) } },
+	[ZT_EV_MESSAGE] = { "note.message", { F(dev), F(text) } },
+	[ZT_EV_WALL_CLOCK] = { "note.clock", { F(wall_clock) } },
+	[ZT_EV_FUNCTION_ENTER] = { "function.enter", { F(text) } },
+	[ZT_EV_FUNCTION_EXIT] = { "function.exit", { F(text) } },
+	[ZT_EV_FILE_NAME] = { "file.name", { F(dev), F(inode), F(text) } },
+	[ZT_EV_FILE_IO] = { "file.io", { F(id), F(dev), F(inode), F(sector), F(bytes) } },
+	[ZT_EV_VFS_OPEN] = { "vfs.open", { F(dev), F(inode), F(text) } },
+	[ZT_EV_VFS_CREATE] = { "vfs.create", { F(dev), F(inode), F(text) } },
+	[ZT_EV_VFS_FSYNC] = { "vfs.fsync", { F(dev), F(inode) } },
+	[ZT_EV_VFS_FSYNC_DONE] = { "vfs.fsync-done", { F(dev), F(inode), F(status) } },
+	[ZT_EV_VFS_RENAME] = { "vfs.rename", { F(dev), F(inode), F(text) } },
+	[ZT_EV_VFS_UNLINK] = { "vfs.unlink", { F(dev), F(inode), F(text) } },
+	[ZT_EV_VFS_HINT] = { "vfs.hint", { F(dev), F(inode), F(hint) } },
+	[ZT_EV_WRITEBACK] = { "writeback.inode", { F(dev), F(inode), F(count) } },
+	[ZT_EV_F2FS_WRITE] = { "f2fs.write",
+			       { F(dev), F(inode), F(sector), F(bytes), F(temperature),
+				 F(page_type) } },
+	[ZT_EV_F2FS_MOVE] = { "f2fs.gc-move",
+			      { F(dev), F(inode), F(sector), F(bytes), F(temperature),
+				F(page_type) } },
+	[ZT_EV_F2FS_CHECKPOINT] = { "f2fs.checkpoint", { F(dev), F(text) } },
+	[ZT_EV_F2FS_RESET] = { "f2fs.zone-reset", { F(dev), F(sector) } },
+	[ZT_EV_LOST] = { "lost", { F(count) } },
+};
+
+const char *zt_kind_name(enum zt_kind kind)
+{
+	return kinds[kind < ZT_EV_COUNT ? kind : ZT_EV_NONE].name;
+}
+
+const struct zt_field *const *zt_kind_fields(enum zt_kind kind)
+{
+	return kinds[kind < ZT_EV_COUNT ? kind : ZT_EV_NONE].fields;
+}
+
+const struct zt_field *zt_kind_field(enum zt_kind kind, const char *name)
+{
+	for (const struct zt_field *const *field = zt_kind_fields(kind); *field; field++)
+		if (!strcmp((*field)->name, name))
+			return *field;
+	if (!strcmp(name, cpu_field.name))
+		return &cpu_field;
+	return strcmp(name, pid_field.name) ? NULL : &pid_field;
+}
+
+int zt_kind_parse(const char *text, enum zt_kind *kind, const struct zt_place *place,
+		  struct zt_error *err)
+{
+	struct zt_nearest nearest = { .word = text };
+
+	for (*kind = ZT_EV_NONE + 1; *kind < ZT_EV_COUNT; (*kind)++)
+		if (!strcmp(kinds[*kind].name, text))
+			return 0;
+	*kind = ZT_EV_NONE;
+	for (int other = ZT_EV_NONE + 1; other < ZT_EV_COUNT; other++)
+		zt_nearest_offer(&nearest, kinds[other].name);
+	return zt_fail_unknown(err, place, "event", &nearest);
+}
+
+uint64_t zt_field_get(const struct zt_field *field, const struct zt_event *event)
+{
+	const void *member = (const char *)event + field->offset;
+
+	if (field->type == ZT_TYPE_STATUS)
+		return (uint64_t)(int64_t)event->status;
+	switch (field->size) {
+	case sizeof(uint8_t):
+		return *(const uint8_t *)member;
+	case sizeof(uint16_t):
+		return *(const uint16_t *)member;
+	case sizeof(uint32_t):
+		return *(const uint32_t *)member;
+	default:
+		return *(const uint64_t *)member;
+	}
+}
+
+void zt_field_set(const struct zt_field *field, struct zt_event *event, uint64_t value)
+{
+	void *member = (char *)event + field->offset;
+
+	switch (field->size) {
+	case sizeof(uint8_t):
+		*(uint8_t *)member = (uint8_t)value;
+		break;
+	case sizeof(uint16_t):
+		*(uint16_t *)member = (uint16_t)value;
+		break;
+	case sizeof(uint32_t):
+		*(uint32_t *)member = (uint32_t)value;
+		break;
+	default:
+		*(uint64_t *)member = value;
+	}
+}
+
+static bool is_telling(const struct zt_field *field, const struct zt_event *event)
+{
+	uint64_t value;
+
+	if (field->type == ZT_TYPE_TEXT)
+		return event->text && *event->text;
+	if (field->type == ZT_TYPE_IDENTITY || field == &dev_field)
+		return false;
+	value = zt_field_get(field, event);
+	if (field == &landed_field)
+		return value != ZT_NO_SECTOR && (value || event->op == ZT_OP_APPEND);
+	if (field == &done_bytes_field)
+		return value && value != event->bytes;
+	if (field == &flags_field || field == &prio_field || field == &retries_field ||
+	    field == &line_field || field == &cqe_extra_field || field == &bytes_field)
+		return value;
+	return true;
+}
+
+void zt_event_print(struct zt_text *out, const struct zt_event *event)
+{
+	zt_text_printf(out, "%s", zt_kind_name(event->kind));
+	for (const struct zt_field *const *next = zt_kind_fields(event->kind); *next; next++) {
+		const struct zt_field *field = *next;
+
+		if (!is_telling(field, event))
+			continue;
+		if (field == &text_field) {
+			zt_text_append(out, " \"", 2);
+			zt_text_printable(out, event->text);
+			zt_text_append(out, "\"", 1);
+		} else if (field == &status_field && event->kind == ZT_EV_URING_COMPLETE &&
+			   event->status > 0) {
+			/* Either a byte count or an NVMe status. */
+			zt_text_printf(out, " res=%d", event->status);
+		} else if (field == &status_field && event->kind == ZT_EV_EXEC_END) {
+			zt_text_printf(out, " status=%d", event->status);
+		} else {
+			zt_text_printf(out, " %s=", field->name);
+			zt_field_print(out, field, zt_field_get(field, event));
+		}
+	}
+}

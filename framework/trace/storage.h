@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The memory behind a trace's texts and lists. Private to trace.c and index.c. */
+#ifndef ZT_TRACE_STORAGE_H
+#define ZT_TRACE_STORAGE_H
+
+#include "trace/trace.h"
+
+struct zt_trace_storage {
+	ZT_VEC(char *) text_blocks;
+	char *text_at;
+	size_t text_room;
+	uint32_t *list_items;
+};
+
+struct zt_trace_storage *zt_trace_storage(struct zt_trace *trace);
+/* Keeps the order of equals. */
+void zt_trace_sort(struct zt_trace *trace);
+
+#endif
