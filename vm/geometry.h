@@ -25,6 +25,8 @@ enum zt_driver {
 	ZT_DRIVER_DM_LINEAR, /* over an NVMe namespace of its own */
 };
 
+typedef ZT_VEC(uint64_t) zt_offsets;
+
 struct zt_geometry {
 	char *name;
 	char *path;
@@ -43,7 +45,7 @@ struct zt_geometry {
 	bool multipath;
 	bool discards_data;
 	uint64_t latency_ns;
-	ZT_VEC(uint64_t) bad_offsets;
+	zt_offsets bad_offsets;
 };
 
 typedef ZT_VEC(struct zt_geometry) zt_geometries;
@@ -51,6 +53,8 @@ typedef ZT_VEC(struct zt_geometry) zt_geometries;
 /* @name is a shipped geometry, or the path of a .geometry file. On failure nothing needs freeing. */
 int zt_geometry_load(struct zt_geometry *geometry, const char *name, struct zt_error *err);
 void zt_geometry_free(struct zt_geometry *geometry);
+/* Whether QEMU provides the device, rather than the guest's kernel. */
+bool zt_geometry_is_emulated(const struct zt_geometry *geometry);
 /* Adds the sorted names of the shipped geometries. */
 int zt_geometry_names(zt_strings *names, struct zt_error *err);
 

@@ -13,6 +13,7 @@ struct zt_kernel {
 	char *release;		 /* as uname -r prints it */
 	char *config;		 /* the text of its .config; NULL if unknown */
 	char *modules;		 /* the folder that holds modules.dep; NULL if there is none */
+	char *dependencies; /* the text of modules.dep */
 	zt_strings replacements; /* module files that stand in for the kernel's own */
 };
 
@@ -24,5 +25,13 @@ struct zt_kernel {
 int zt_kernel_open(struct zt_kernel *kernel, const char *choice, struct zt_error *err);
 int zt_kernel_replace_module(struct zt_kernel *kernel, const char *path, struct zt_error *err);
 void zt_kernel_close(struct zt_kernel *kernel);
+
+/*
+ * Adds the files to load for a module, its dependencies first, unless @files has them. Adds
+ * nothing if the module is built in or missing.
+ */
+void zt_kernel_module_files(const struct zt_kernel *kernel, const char *name, zt_strings *files);
+/* The name that the kernel knows a module file by. The caller frees it. */
+char *zt_module_name(const char *path);
 
 #endif

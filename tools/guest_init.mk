@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The guests' init: a static program, which vm/initramfs.c embeds.
+
+INIT_SOURCES := $(wildcard vm/init/*.c) vm/geometry.c \
+	$(patsubst %,framework/base/%.c,alloc error file lexer nearest process text units vec)
+
+# Without CFLAGS: sanitizers cannot link statically.
+$(BUILD)/obj/init/%.o: %.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@$(CC) $(ZT_CPPFLAGS) $(WARNINGS) -Os -MD -MP -MF $(BUILD)/obj/init/$(subst /,-,$*).d -c $< -o $@
+
+$(BUILD)/guest-init: $(patsubst %.c,$(BUILD)/obj/init/%.o,$(INIT_SOURCES))
+	@echo '  LINK    $@'
+	@$(CC) -static -s $^ -o $@
+
+$(BUILD)/obj/vm/initramfs.o: $(BUILD)/guest-init
+$(BUILD)/obj/vm/initramfs.o: private ZT_CPPFLAGS += -Wa,-I$(BUILD)

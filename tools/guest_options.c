@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The options of every command that starts a guest. */
+#include "tools/guest_options.h"
+
+#include <string.h>
+
+struct guest_choices guest_choices;
+static struct zt_kernel kernel;
+static char *append;
+
+const struct cli_option guest_options[] = {
+	{ "kernel", 0, "KERNEL",
+	  "6.1, 6.12 (default), latest, host, or a bzImage, vmlinux or build tree",
+	  .text = &guest_choices.kernel },
+	{ "append", 0, "ARGS", "more kernel arguments", .list = &guest_choices.append },
+	{ "geometry", 0, "NAME", "the guest's device; a comma list or a repeat adds more",
+	  .list = &guest_choices.geometries },
+	{ "module", 0, "FILE", "load this .ko in place of the kernel's own",
+	  .list = &guest_choices.modules },
+	{ 0 },
+};
+
+static int choose_geometries(zt_strings *names, struct zt_error *err)
+{
+	zt_geometries loaded = { 0 };
+	int ret;
+
+	zt_vec_for_each(typed, &guest_choices.geometries) {
+		ZT_AUTOFREE char *list = zt_strdup(*typed);
+		char *rest = list;
+
+		for (const char *name; (name = strsep(&rest, ","));)
+			if (!zt_strings_has(names, name))
+				zt_strings_add(names, name);
+	}
+	/* A mistake is reported before any download. */
+	ret = zt_geometries_load(&loaded, names, err);
+	zt_geometries_free(&loaded);
+	return ret;
+}
+
+static int choose(struct zt_guest_config *config, struct zt_error *err)
+{
+	int ret;
+
+	if (choose_geometries(&config->geometries, err))
+		return CLI_BAD_INPUT;
+	ret = zt_kernel_open(&kernel, guest_choices.kernel, err);
+	if (ret)
+		return ret == -EINVAL ? CLI_BAD_INPUT : CLI_CANNOT_JUDGE;
+	zt_vec_for_each(path, &guest_choices.modules)
+		if (zt_kernel_replace_module(&kernel, *path, err))
+			return CLI_BAD_INPUT;
+	if (guest_choices.append.count)
+		append = zt_strings_join(&guest_choices.append, " ");
+	config->kernel = &kernel;
+	config->append = append;
+	return CLI_PASSED;
+}
+
+int guest_options_apply(struct zt_guest_config *config)
+{
+	struct zt_error err;
+	int status = choose(config, &err);
+
+	if (status == CLI_PASSED)
+		return status;
+	guest_options_release(config);
+	return cli_report(status, &err);
+}
+
+void guest_options_release(struct zt_guest_config *config)
+{
+	zt_strings_free(&config->geometries);
+	zt_kernel_close(&kernel);
+	free(append);
+	append = NULL;
+}
+
+static void repeat(struct zt_text *command, const char *option, const char *value)
+{
+	zt_text_printf(command, " %s ", option);
+	zt_text_shell_word(command, value);
+}
+
+void guest_options_repeat(struct zt_text *command)
+{
+	if (guest_choices.kernel)
+		repeat(command, "--kernel", guest_choices.kernel);
+	zt_vec_for_each(arguments, &guest_choices.append)
+		repeat(command, "--append", *arguments);
+	zt_vec_for_each(path, &guest_choices.modules)
+		repeat(command, "--module", *path);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The stages of a guest's first process. Each returns 0, or fills @err. */
+#ifndef ZT_VM_INIT_INIT_H
+#define ZT_VM_INIT_INIT_H
+
+#include "vm/geometry.h"
+#include "vm/plan.h"
+
+#define INIT_PROGRAMS "/run/zonetest/bin"
+#define INIT_TEMPORARY "/run/tmp"
+
+/* The lists of vm/plan.h. A NULL follows each one's last item. */
+struct plan {
+	zt_strings command;
+	zt_strings environment;
+	zt_strings folder;
+	zt_strings output;
+	zt_strings visible;
+	zt_strings modules;
+	zt_strings stock;
+	zt_geometries geometries;
+};
+
+/* Asks @find until it gives an answer, which the caller frees; NULL if none comes. */
+char *init_await(char *(*find)(const char *subject), const char *subject);
+/* The first path that matches, or NULL. The caller frees it. */
+char *init_first_match(const char *pattern);
+
+int init_mount_kernel_folders(struct zt_error *err);
+int init_load_modules(const struct plan *plan, struct zt_error *err);
+int init_make_devices(const zt_geometries *geometries, struct zt_error *err);
+int init_enter_host_files(const struct plan *plan, struct zt_error *err);
+int init_offer_modprobe(const struct plan *plan, struct zt_error *err);
+int init_run_command(const struct plan *plan, struct zt_error *err);
+
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A guest's first process. It is static C because every exec is slow under emulation. */
+#include <glob.h>
+#include <string.h>
+#include <sys/reboot.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "vm/init/init.h"
+
+#define PATIENCE_NS (60 * ZT_NS_PER_S)
+#define MAX_LIST_BYTES (16U << 20)
+
+char *init_await(char *(*find)(const char *subject), const char *subject)
+{
+	uint64_t deadline = zt_now() + PATIENCE_NS;
+	char *answer;
+
+	while (!(answer = find(subject)) && zt_now() < deadline)
+		usleep(10000);
+	return answer;
+}
+
+char *init_first_match(const char *pattern)
+{
+	glob_t matches;
+	char *first = glob(pattern, 0, NULL, &matches) ? NULL : zt_strdup(matches.gl_pathv[0]);
+
+	globfree(&matches);
+	return first;
+}
+
+static int read_list(const char *path, zt_strings *list, struct zt_error *err)
+{
+	struct zt_text text = { 0 };
+	int ret = zt_file_read(path, MAX_LIST_BYTES, &text, err);
+
+	for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1)
+		zt_strings_add(list, text.data + at);
+	zt_vec_push(list, NULL);
+	list->count--;
+	zt_text_free(&text);
+	return ret;
+}
+
+static int read_plan(struct plan *plan, struct zt_error *err)
+{
+	zt_strings names = { 0 }, paths = { 0 };
+	int ret = read_list(ZT_PLAN_GEOMETRIES, &names, err);
+
+	zt_vec_for_each(name, &names)
+		zt_strings_addf(&paths, "plan/%s.geometry", *name);
+	ret = ret || zt_geometries_load(&plan->geometries, &paths, err) ||
+	      read_list(ZT_PLAN_COMMAND, &plan->command, err) ||
+	      read_list(ZT_PLAN_ENVIRONMENT, &plan->environment, err) ||
+	      read_list(ZT_PLAN_FOLDER, &plan->folder, err) ||
+	      read_list(ZT_PLAN_OUTPUT, &plan->output, err) ||
+	      read_list(ZT_PLAN_VISIBLE, &plan->visible, err) ||
+	      read_list(ZT_PLAN_MODULES, &plan->modules, err) ||
+	      read_list(ZT_PLAN_STOCK, &plan->stock, err);
+	zt_strings_free(&names);
+	zt_strings_free(&paths);
+	return ret;
+}
+
+int main(void)
+{
+	static struct plan plan;
+	struct zt_error err;
+
+	if (getpid() != 1)
+		return EXIT_FAILURE;
+	if (init_mount_kernel_folders(&err) || read_plan(&plan, &err) ||
+	    init_load_modules(&plan, &err) || init_enter_host_files(&plan, &err) ||
+	    init_make_devices(&plan.geometries, &err) || init_offer_modprobe(&plan, &err) ||
+	    init_run_command(&plan, &err)) {
+		fprintf(stderr, ZT_INIT_FAILED "%s\n", err.message);
+		tcdrain(STDERR_FILENO);
+		reboot(RB_AUTOBOOT);
+	}
+	/* The host ends the guest once it has all the output. */
+	for (;;)
+		pause();
+}

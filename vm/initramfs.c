@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Builds a guest's initramfs, a cpio archive. */
+#include "vm/initramfs.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "vm/plan.h"
+
+#define MAX_FILE_BYTES (256U << 20)
+
+/* vm/init/, built as a static program. */
+extern const char zt_init_program[];
+extern const unsigned int zt_init_program_size;
+__asm__(".pushsection .rodata\n"
+	"zt_init_program: .incbin \"guest-init\"\n"
+	"1: .balign 4\n"
+	"zt_init_program_size: .long 1b - zt_init_program\n"
+	".popsection");
+
+static const char *const boot_modules[] = { "virtio_pci", "virtio_console", "9pnet_virtio", "9p" };
+static const char *const driver_modules[][3] = {
+	[ZT_DRIVER_NVME] = { "nvme" },
+	[ZT_DRIVER_NULL_BLK] = { "null_blk" },
+	[ZT_DRIVER_SCSI_DEBUG] = { "sd_mod", "scsi_debug" },
+	[ZT_DRIVER_DM_LINEAR] = { "nvme", "dm_mod" },
+};
+
+static void pad(struct zt_text *archive)
+{
+	zt_text_append(archive, "\0\0\0", -archive->length % 4);
+}
+
+static void add_entry(struct zt_text *archive, const char *name, mode_t mode, const void *data,
+		      size_t size)
+{
+	/* Inode, mode, owner, group, links, time, size, four device numbers, name size, checksum. */
+	const size_t fields[] = { 0, mode, 0, 0, 1, 0, size, 0, 0, 0, 0, strlen(name) + 1, 0 };
+
+	zt_text_printf(archive, "070701");
+	for (size_t i = 0; i < ZT_COUNT(fields); i++)
+		zt_text_printf(archive, "%08zx", fields[i]);
+	zt_text_append(archive, name, strlen(name) + 1);
+	pad(archive);
+	zt_text_append(archive, data, size);
+	pad(archive);
+}
+
+/* Empties @content. */
+static void add_file(struct zt_text *archive, const char *name, struct zt_text *content)
+{
+	add_entry(archive, name, S_IFREG | 0644, zt_text_str(content), content->length);
+	zt_text_free(content);
+}
+
+static void list_add(struct zt_text *list, const char *item)
+{
+	zt_text_append(list, item, strlen(item) + 1);
+}
+
+static void add_list(struct zt_text *archive, const char *name, char *const *items)
+{
+	struct zt_text list = { 0 };
+
+	for (; *items; items++)
+		list_add(&list, *items);
+	add_file(archive, name, &list);
+}
+
+static int read_unpacked(const char *path, struct zt_text *content, struct zt_error *err)
+{
+	static const char *const tools[][2] = { { ".xz", "xz" },
+						{ ".zst", "zstd" },
+						{ ".gz", "gzip" } };
+
+	for (size_t i = 0; i < ZT_COUNT(tools); i++) {
+		char *argv[] = { (char *)tools[i][1], "-dcf", (char *)path, NULL };
+		int status;
+
+		if (!zt_ends_with(path, tools[i][0]))
+			continue;
+		status = zt_process_output(argv, content, err);
+		return status > 0 ? zt_fail(err, -EIO, "%s: cannot be decompressed", path) : status;
+	}
+	return zt_file_read(path, MAX_FILE_BYTES, content, err);
+}
+
+/* Copies a host file to plan/NAME.SUFFIX, and lists NAME. */
+static int add_copy(struct zt_text *archive, struct zt_text *list, const char *path,
+		    const char *name, const char *suffix, struct zt_error *err)
+{
+	ZT_AUTOFREE char *entry = zt_format("plan/%s.%s", name, suffix);
+	struct zt_text content = { 0 };
+	int ret = read_unpacked(path, &content, err);
+
+	add_file(archive, entry, &content);
+	list_add(list, name);
+	return ret;
+}
+
+static void choose_modules(const struct zt_kernel *kernel, const zt_geometries *geometries,
+			   zt_strings *files)
+{
+	/* Drivers come first, so that they probe their devices while the rest loads. */
+	zt_vec_for_each(geometry, geometries)
+		for (const char *const *name = driver_modules[geometry->driver]; *name; name++)
+			zt_kernel_module_files(kernel, *name, files);
+	for (size_t i = 0; i < ZT_COUNT(boot_modules); i++)
+		zt_kernel_module_files(kernel, boot_modules[i], files);
+	zt_vec_for_each(path, &kernel->replacements) {
+		ZT_AUTOFREE char *name = zt_module_name(*path);
+
+		zt_kernel_module_files(kernel, name, files);
+	}
+}
+
+static int add_modules(struct zt_text *archive, const struct zt_kernel *kernel,
+		       const zt_geometries *geometries, struct zt_error *err)
+{
+	struct zt_text list = { 0 };
+	zt_strings files = { 0 };
+	int ret = 0;
+
+	choose_modules(kernel, geometries, &files);
+	for (size_t i = 0; !ret && i < files.count; i++) {
+		ZT_AUTOFREE char *name = zt_module_name(files.items[i]);
+
+		ret = add_copy(archive, &list, files.items[i], name, "ko", err);
+	}
+	zt_strings_free(&files);
+	add_file(archive, ZT_PLAN_MODULES, &list);
+	add_list(archive, ZT_PLAN_STOCK, (char *[]){ kernel->modules, NULL });
+	return ret;
+}
+
+static int add_geometries(struct zt_text *archive, const zt_geometries *geometries,
+			  struct zt_error *err)
+{
+	struct zt_text list = { 0 };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < geometries->count; i++)
+		ret = add_copy(archive, &list, geometries->items[i].path, geometries->items[i].name,
+			       "geometry", err);
+	add_file(archive, ZT_PLAN_GEOMETRIES, &list);
+	return ret;
+}
+
+int zt_initramfs_build(struct zt_text *archive, const struct zt_guest_config *config,
+		       const zt_geometries *geometries, const char *output, struct zt_error *err)
+{
+	ZT_AUTOFREE char *folder = getcwd(NULL, 0);
+	ZT_AUTOFREE char *data = zt_data_path("");
+	int ret;
+
+	if (!folder)
+		return zt_fail_errno(err, "the current folder");
+	add_entry(archive, "init", S_IFREG | 0755, zt_init_program, zt_init_program_size);
+	add_entry(archive, "plan", S_IFDIR | 0755, "", 0);
+	add_list(archive, ZT_PLAN_COMMAND, config->command);
+	add_list(archive, ZT_PLAN_ENVIRONMENT, environ);
+	add_list(archive, ZT_PLAN_FOLDER, (char *[]){ folder, NULL });
+	add_list(archive, ZT_PLAN_OUTPUT, (char *[]){ (char *)output, NULL });
+	add_list(archive, ZT_PLAN_VISIBLE,
+		 (char *[]){ folder, data, config->kernel->modules, NULL });
+	ret = add_modules(archive, config->kernel, geometries, err);
+	if (!ret)
+		ret = add_geometries(archive, geometries, err);
+	add_entry(archive, "TRAILER!!!", 0, "", 0);
+	return ret;
+}
