@@ -97,15 +97,21 @@ run_control() {
 	touch "$folder/passed"
 }
 
-# Counts a case's commands: each line inside a step that acts on the device, times its xN.
+# Counts the commands that a case sends: each line times its zones, its xN and its repeat blocks.
 count_commands() {
-	awk '{ sub(/#.*/, "") }
-	$1 ~ /^(append|write|read|flush|open|close|finish|reset|offline|report)(-all)?$/ {
-		times = 1
+	awk 'BEGIN { rounds[depth = 0] = 1 }
+	{ sub(/#.*/, ""); while (sub(/^[ \t]*when[ \t]+[^ \t]+/, "")); }
+	$1 ~ /^(race|batch|link|repeat)$/ {
+		depth++
+		rounds[depth] = rounds[depth - 1] * ($1 == "repeat" ? $2 : 1)
+	}
+	$1 == "end" { depth-- }
+	$1 ~ /^(append|write|read|flush|open|close|finish|reset|offline|report|set|zrwa|nvme)(-|$)/ {
+		times = 1 + gsub(/,/, ",", $2)
 		for (i = 2; i <= NF; i++)
-			if ($i ~ /^x[0-9]+$/)
-				times = substr($i, 2)
-		total += times
+			if (sub(/^x=?/, "", $i) && $i ~ /^[0-9]+$/)
+				times *= $i
+		total += times * rounds[depth]
 	}
 	END { print total + 0 }' "$1"
 }

@@ -72,10 +72,11 @@ test_explore_reports_the_median_case() {
 	make_stand_in
 	echo 1 | tee exit.fua_dropped >exit.open_skipped
 	printf 'title write\nzone a\nstep s\n  write a 4K x10\n  # reset a\n  flush\n' >case.fua_dropped
-	printf 'zone a\nstep s\n  open a\n  close a\n  state a empty\n' >case.open_skipped
+	printf 'zone a\nstep s\nrepeat 2\nwhen has:data open a,b\nend\nreset-all\nstate a empty\n' >case.open_skipped
 	expect_exit 0 mutants --mode explore fua_dropped open_skipped
 	expect_text out 'found.case (commands: 11)'
-	expect_text out 'Median commands in a saved case: 6.5'
+	expect_text out 'found.case (commands: 5)'
+	expect_text out 'Median commands in a saved case: 8'
 }
 
 test_bad_usage_boots_nothing() {
