@@ -40,6 +40,13 @@ static const struct known_fact {
 	{ "zones", SIZE },
 	{ "max-open", SIZE },
 	{ "max-active", SIZE },
+	{ "extension-size", SIZE },
+	{ "zrwa-size", SIZE },
+	{ "zrwa-granule", SIZE },
+	{ "zrwa-count", SIZE },
+	{ "metadata-size", SIZE },
+	{ "pi-type", SIZE },
+	{ "cpus", SIZE },
 };
 
 /* Every kind of event is a feature too. */
@@ -56,6 +63,7 @@ static const char *const known_features[] = {
 	"zrwa",
 	"pi",
 	"metadata",
+	"poll",
 	"poll-queues",
 	"write-plugging",
 	"write-zeroes",

@@ -38,10 +38,13 @@ struct zt_request {
 	uint64_t queued;
 	uint64_t issued; /* the last issue */
 	uint64_t completed;
+	uint32_t bios; /* how many it is known to hold */
 	uint16_t requeues;
 	uint16_t prio;
 	uint8_t op;
 	uint8_t pairing; /* enum zt_pairing */
+	/* Matching by sector or FIFO joined events that came in with different request numbers. */
+	bool mispaired;
 };
 
 typedef void (*zt_request_sink)(void *context, const struct zt_request *request);
@@ -50,6 +53,9 @@ struct zt_correlator;
 
 /* @sink gets each request once, some time after its end. Memory follows what is in flight. */
 struct zt_correlator *zt_correlator_new(enum zt_match match, zt_request_sink sink, void *context);
+/* Tells the sink's context that @request holds or serves @bio, whose @command may be 0. */
+typedef void (*zt_join_sink)(void *context, uint32_t request, uint32_t bio, uint32_t command);
+void zt_correlator_report_joins(struct zt_correlator *correlator, zt_join_sink sink);
 /*
  * Takes events in time order, and sets their command, bio and request as far as they are known by
  * then. A command is a cmd.submit, or a uring.submit that no cmd.submit announced. A split's front

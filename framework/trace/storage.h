@@ -9,10 +9,11 @@ struct zt_trace_storage {
 	ZT_VEC(char *) text_blocks;
 	char *text_at;
 	size_t text_room;
-	uint32_t *list_items;
+	ZT_VEC(uint32_t *) lists;
 };
 
 struct zt_trace_storage *zt_trace_storage(struct zt_trace *trace);
+void zt_trace_drop_index(struct zt_trace *trace);
 /* Keeps the order of equals. */
 void zt_trace_sort(struct zt_trace *trace);
 

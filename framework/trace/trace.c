@@ -149,19 +149,28 @@ int zt_trace_save(struct zt_trace *trace, const char *path, struct zt_error *err
 	return zt_fail(err, ret, "cannot write %s: %s", path, strerror(-ret));
 }
 
+void zt_trace_drop_index(struct zt_trace *trace)
+{
+	if (trace->storage) {
+		zt_vec_for_each(list, &trace->storage->lists)
+			free(*list);
+		zt_vec_free(&trace->storage->lists);
+	}
+	zt_vec_free(&trace->commands);
+	zt_vec_free(&trace->requests);
+}
+
 void zt_trace_free(struct zt_trace *trace)
 {
+	zt_trace_drop_index(trace);
 	if (trace->storage) {
 		zt_vec_for_each(block, &trace->storage->text_blocks)
 			free(*block);
 		zt_vec_free(&trace->storage->text_blocks);
-		free(trace->storage->list_items);
 		free(trace->storage);
 	}
 	zt_facts_free(&trace->facts);
 	zt_vec_free(&trace->events);
 	zt_vec_free(&trace->witnessed);
-	zt_vec_free(&trace->commands);
-	zt_vec_free(&trace->requests);
 	trace->storage = NULL;
 }

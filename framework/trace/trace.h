@@ -16,7 +16,11 @@ struct zt_list {
 struct zt_command {
 	const struct zt_event *submit; /* cmd.submit, or NULL for another program's SQE */
 	const struct zt_event *result; /* cmd.result, or NULL */
-	struct zt_list events; /* at every layer; a merged request's are in each of its commands */
+	/*
+	 * At every layer; a merged request's are in each of its commands, but for the block.part
+	 * of another's bio. Its zone.state and assert events carry its number, but are not listed.
+	 */
+	struct zt_list events;
 	struct zt_list requests; /* numbers */
 };
 

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Follows commands and bios by identity, to say where a request came from. Private to the
+ * correlator. */
+#ifndef ZT_TRACE_ORIGINS_H
+#define ZT_TRACE_ORIGINS_H
+
+#include "base/map.h"
+#include "trace/matcher.h"
+
+/* The latest life of a bio or an io_kiocb at some address. */
+struct zt_origin {
+	uint64_t id;
+	uint64_t queued;
+	uint64_t user_data;
+	uint64_t sector;
+	uint32_t command;
+	uint32_t bio;
+	uint32_t request;
+	uint32_t pid;
+	uint32_t dev; /* where it was queued */
+	uint32_t sweeps_survived;
+	bool awaits_queue; /* a remap has announced it */
+	bool ended;
+};
+
+struct zt_origin_table {
+	struct zt_map positions;
+	ZT_VEC(struct zt_origin) all;
+	size_t added; /* since the last sweep */
+};
+
+struct zt_origins {
+	struct zt_ledger *ledger;
+	struct zt_map open_commands;   /* id to number */
+	struct zt_map blocked_threads; /* pid to the number of its ZT_F_IOCTL command */
+	struct zt_origin_table kiocbs;
+	struct zt_origin_table bios;
+};
+
+/* False if the event is not of a command or a bio. */
+bool zt_origins_add(struct zt_origins *origins, struct zt_event *event);
+/* NULL if unknown. The address holds until the next event is added. */
+struct zt_origin *zt_origins_bio(struct zt_origins *origins, uint64_t id);
+/* The command of the io_kiocb that @event links to, else of the system call that its thread is in.
+ */
+uint32_t zt_origins_command(struct zt_origins *origins, const struct zt_event *event);
+void zt_origins_free(struct zt_origins *origins);
+
+#endif
