@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns a trace into a history for the zone model. */
+#ifndef ZT_EXPECT_MODEL_H
+#define ZT_EXPECT_MODEL_H
+
+#include "expect/verdict.h"
+#include "zone/history.h"
+
+/*
+ * Fills and prepares @history; false, with nothing to free, if the trace has no geometry or leaves
+ * commands out. What is wrong whatever the order goes to @verdict.
+ */
+bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
+		      struct zt_verdict *verdict);
+
+/*
+ * For each command, whether the kernel's own record of the zone's write pointer may have been wrong
+ * or awaiting a report, so that it may refuse a correct write. The caller frees the array.
+ */
+bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_rules *rules);
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Searches for an order of overlapping actions. It goes through time once, and keeps every world
+ * that fits so far. An action takes effect as late as it can: when it ends, or when one that ends
+ * may need it first. Appends fit only in the order of their landing places, so they keep one world.
+ */
+#include "zone/search.h"
+
+#define MAX_REMEMBERED 1024
+
+static const struct zt_action *action_at(const struct search *search, size_t moment)
+{
+	return &search->history->actions.items[search->history->moments.items[moment].action];
+}
+
+/* Counts the zones that the burst from @first opens in @world, and those of them not open yet. */
+static size_t count_opened(struct search *search, const struct zt_world *world, size_t first,
+			   size_t *newly)
+{
+	size_t depth = 0, opened = 0, at = first;
+
+	search->round++;
+	*newly = 0;
+	do {
+		const struct zt_action *action = action_at(search, at);
+		struct lane *lane = &search->lanes[action->zone];
+		uint32_t states;
+
+		depth += search->history->moments.items[at++].ends ? -1 : 1;
+		if (lane->counted_in == search->round || !zt_action_opens(search->rules, action))
+			continue;
+		states = zone_in(search, world, action->zone)->states;
+		if (action->kind == ZT_ACTION_MEMBER && !(states & ZT_IN_ACTIVE) && !action->racing)
+			continue;
+		lane->counted_in = search->round;
+		opened++;
+		*newly += !(states & ZT_IN_OPEN);
+	} while (depth);
+	return opened;
+}
+
+/*
+ * A burst lasts from @first until nothing is in flight. If it can pass the open limit, any
+ * implicitly open zone may be closed in it. No status depends on which, so no order is needed.
+ */
+static void begin_burst(struct search *search, size_t first)
+{
+	size_t most = 0, newly;
+
+	zt_vec_for_each(world, &search->worlds) {
+		size_t opened = count_opened(search, world, first, &newly);
+
+		if (world->usage.open.max + newly > search->rules->max_open)
+			most = ZT_MAX(most, opened);
+	}
+	search->crowded = most > 1;
+	if (!most)
+		return;
+	zt_vec_for_each(number, &search->closable) {
+		search->lanes[*number].listed = false;
+		zt_vec_for_each(world, &search->worlds) {
+			struct zt_zone zone = *zone_in(search, world, *number);
+
+			zt_zone_may_be_closed(&zone);
+			zt_world_set_zone(world, search->base, *number, &zone);
+		}
+	}
+	search->closable.count = 0;
+}
+
+static uint64_t position_of(const struct zt_action *action)
+{
+	if (!zt_action_writes(action) || action->op == ZT_OP_ZRWA_FLUSH)
+		return ZT_NO_SECTOR;
+	return action->op == ZT_OP_APPEND ? action->landed : action->offset;
+}
+
+static void start_action(struct search *search, const struct zt_action *action)
+{
+	struct lane *lane = &search->lanes[action->zone];
+	struct flight flight = { action, position_of(action) };
+
+	search->in_flight++;
+	if (action->uncertain) {
+		zt_vec_push(&lane->uncertain, action);
+		zt_vec_for_each(world, &search->worlds)
+			zt_search_set_zone(search, world, action->zone,
+				 *zone_in(search, world, action->zone));
+		zt_worlds_share(&search->worlds, search->base);
+		return;
+	}
+	if (!lane->flights.count) {
+		lane->busy_at = search->busy.count;
+		zt_vec_push(&search->busy, action->zone);
+	}
+	flight.slot = search->free_slots.count ?
+			      search->free_slots.items[--search->free_slots.count] :
+			      search->slots++;
+	zt_vec_push(&lane->flights, flight);
+	search->at_limit += zt_zone_status_is_limit(action->status);
+}
+
+static void remove_flight(struct search *search, struct lane *lane, struct flight *flight)
+{
+	search->at_limit -= zt_zone_status_is_limit(flight->action->status);
+	zt_vec_push(&search->free_slots, flight->slot);
+	*flight = lane->flights.items[--lane->flights.count];
+	if (lane->flights.count)
+		return;
+	search->busy.items[lane->busy_at] = search->busy.items[--search->busy.count];
+	search->lanes[search->busy.items[lane->busy_at]].busy_at = lane->busy_at;
+}
+
+static enum zt_order land(struct search *search, const struct zt_action *action)
+{
+	struct zt_order_search *result = search->result;
+	struct lane *lane = &search->lanes[action->zone];
+	struct flight *goal = lane->flights.items;
+	zt_worlds emptied = search->untried;
+
+	while (goal->action != action)
+		goal++;
+	result->zone = (struct zt_zone){ 0 };
+	zt_vec_for_each(world, &search->worlds)
+		zt_zone_join(&result->zone, zone_in(search, world, action->zone));
+	result->usage = search->worlds.items[0].usage;
+	result->steps += search->worlds.count;
+	if (search->seen.count > MAX_REMEMBERED)
+		zt_map_free(&search->seen);
+	search->round++;
+	search->untried = search->worlds;
+	search->worlds = emptied;
+	while (search->untried.count) {
+		struct zt_world world = search->untried.items[--search->untried.count];
+
+		zt_search_advance(search, &world, goal);
+		if (result->steps > search->max_steps)
+			return ZT_ORDER_GAVE_UP;
+	}
+	emptied = search->worlds;
+	search->worlds = search->fitting;
+	search->fitting = emptied;
+	if (!search->worlds.count)
+		return ZT_ORDER_NONE;
+	zt_worlds_share(&search->worlds, search->base);
+	remove_flight(search, lane, goal);
+	result->fitting += action->kind != ZT_ACTION_SETTLE;
+	if (result->fitted)
+		result->fitted(result->context, action, result->zone.states);
+	return ZT_ORDER_FOUND;
+}
+
+static bool within_limits(struct search *search)
+{
+	const struct zt_zone_rules *rules = search->rules;
+
+	zt_vec_for_each(world, &search->worlds) {
+		search->result->usage = world->usage;
+		if ((!rules->max_active || world->usage.active.min <= rules->max_active) &&
+		    (!rules->max_open || world->usage.open.min <= rules->max_open))
+			return true;
+	}
+	return false;
+}
+
+static enum zt_order end_action(struct search *search, const struct zt_action *action)
+{
+	struct lane *lane = &search->lanes[action->zone];
+	enum zt_order order = ZT_ORDER_FOUND;
+
+	search->result->culprit = action;
+	search->result->rivals = --search->in_flight;
+	if (action->uncertain) {
+		size_t at = 0;
+
+		while (lane->uncertain.items[at] != action)
+			at++;
+		lane->uncertain.items[at] = lane->uncertain.items[--lane->uncertain.count];
+	} else {
+		order = land(search, action);
+	}
+	if (order == ZT_ORDER_FOUND && !search->in_flight && !within_limits(search))
+		return ZT_ORDER_OVER_LIMIT;
+	return order;
+}
+
+static void free_search(struct search *search)
+{
+	for (uint32_t i = 0; i < search->rules->zones; i++) {
+		zt_vec_free(&search->lanes[i].flights);
+		zt_vec_free(&search->lanes[i].uncertain);
+	}
+	free(search->lanes);
+	free(search->base);
+	zt_vec_free(&search->busy);
+	zt_vec_free(&search->closable);
+	zt_vec_free(&search->free_slots);
+	zt_worlds_free(&search->worlds);
+	zt_worlds_free(&search->untried);
+	zt_worlds_free(&search->fitting);
+	zt_map_free(&search->seen);
+}
+
+enum zt_order zt_history_order(const struct zt_history *history, struct zt_order_search *result)
+{
+	const struct zt_zone_rules *rules = &history->rules;
+	struct search search = { history, rules, result, .max_steps = result->max_steps };
+	struct zt_world *world = zt_vec_add(&search.worlds);
+	enum zt_order order = ZT_ORDER_FOUND;
+
+	if (!search.max_steps)
+		search.max_steps =
+			ZT_SEARCH_STEPS + ZT_SEARCH_STEPS_PER_ACTION * history->actions.count;
+	search.base = zt_alloc(rules->zones, sizeof(*search.base));
+	search.lanes = zt_alloc(rules->zones, sizeof(*search.lanes));
+	for (uint32_t i = 0; i < rules->zones; i++) {
+		search.base[i] = zt_zone_unknown(rules);
+		zt_zone_usage_add(&world->usage, &search.base[i], 1);
+	}
+	for (size_t i = 0; i < history->moments.count && order == ZT_ORDER_FOUND; i++) {
+		if (!search.in_flight && rules->max_open)
+			begin_burst(&search, i);
+		if (history->moments.items[i].ends)
+			order = end_action(&search, action_at(&search, i));
+		else
+			start_action(&search, action_at(&search, i));
+	}
+	free_search(&search);
+	return order;
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads a device's rules from a run's facts, and relates NVMe statuses to errnos. */
+#include "zone/rules.h"
+
+#include "base/units.h"
+#include "trace/kinds.h"
+
+#define SPECIFICATION \
+	(ZT_HABIT_CLOSES_AT_WILL | ZT_HABIT_KEEPS_OPEN | ZT_HABIT_FINISH_OPENS | ZT_HABIT_WEARS_OUT)
+#define QEMU                                                                        \
+	(ZT_HABIT_CLOSES_IN_VAIN | ZT_HABIT_OPEN_ALL_STOPS | ZT_HABIT_RESET_SKEWS | \
+	 ZT_HABIT_KEEPS_ATTRIBUTES)
+#define NULL_BLK (ZT_HABIT_FINISH_OPENS | ZT_HABIT_CLOSE_EMPTIES)
+#define ZBC (SPECIFICATION | ZT_HABIT_CLOSE_EMPTIES | ZT_HABIT_IGNORES_IDLE)
+
+static uint32_t habits_of(const struct zt_facts *facts)
+{
+	if (zt_facts_is(facts, "driver", "nvme"))
+		return zt_facts_has(facts, "qemu") ? QEMU : SPECIFICATION;
+	if (zt_facts_is(facts, "driver", "null_blk"))
+		return NULL_BLK;
+	if (zt_facts_is(facts, "driver", "scsi"))
+		return ZBC;
+	/* Any of those may lie below a mapped device, or behind an unknown driver. */
+	return ZBC | QEMU | ZT_HABIT_HIDDEN_LIMITS;
+}
+
+static uint64_t sectors_of(const struct zt_facts *facts, const char *name)
+{
+	return zt_facts_number(facts, name) / ZT_SECTOR_BYTES;
+}
+
+bool zt_zone_rules_read(struct zt_zone_rules *rules, const struct zt_facts *facts)
+{
+	uint64_t zones = zt_facts_number(facts, "zones");
+
+	*rules = (struct zt_zone_rules){
+		.zones = zones,
+		.max_open = zt_facts_number(facts, "max-open"),
+		.max_active = zt_facts_number(facts, "max-active"),
+		.habits = habits_of(facts),
+		.zone_size = sectors_of(facts, "zone-size"),
+		.capacity = sectors_of(facts, "zone-capacity"),
+		.append_limit = sectors_of(facts, "append-limit"),
+		.write_limit = sectors_of(facts, "write-limit"),
+		.zrwa_size = sectors_of(facts, "zrwa-size"),
+		.zrwa_granule = sectors_of(facts, "zrwa-granule"),
+		.attributes = (zt_facts_has(facts, "zrwa") ? ZT_F_ZRWA : 0) |
+			      (zt_facts_has(facts, "extensions") ? ZT_F_EXTENSION : 0),
+	};
+	if (!rules->capacity)
+		rules->capacity = rules->zone_size;
+	return zones && zones <= ZT_MODEL_MAX_ZONES && rules->zone_size &&
+	       rules->zone_size <= UINT32_MAX && rules->capacity <= rules->zone_size;
+}
+
+bool zt_zone_status_is_limit(int32_t status)
+{
+	return status == ZT_ZS_TOO_MANY_ACTIVE || status == ZT_ZS_TOO_MANY_OPEN ||
+	       status == -EOVERFLOW || status == -ETOOMANYREFS;
+}
+
+bool zt_zone_status_is_ruling(int32_t status)
+{
+	if (status < 0)
+		return status == -EIO || status == -EREMOTEIO || zt_zone_status_is_limit(status);
+	return status <= ZT_ZS_INVALID_FIELD || status == ZT_ZS_OUT_OF_RANGE ||
+	       (status >= ZT_ZS_INVALID_OPERATION && status <= ZT_ZS_INVALID_TRANSITION);
+}
+
+int32_t zt_zone_status_errno(int32_t status)
+{
+	switch (status) {
+	case ZT_ZS_OK:
+		return 0;
+	case ZT_ZS_INVALID_OPCODE:
+	case ZT_ZS_INVALID_FIELD:
+		return -EOPNOTSUPP;
+	case ZT_ZS_OUT_OF_RANGE:
+		return -EREMOTEIO;
+	case ZT_ZS_TOO_MANY_ACTIVE:
+		return -EOVERFLOW;
+	case ZT_ZS_TOO_MANY_OPEN:
+		return -ETOOMANYREFS;
+	default:
+		return -EIO;
+	}
+}
+
+bool zt_zone_status_matches(int32_t status, int32_t observed)
+{
+	if (observed >= 0)
+		return observed == status;
+	/* Drivers agree on the errnos of the two limits only. */
+	if (!status || zt_zone_status_is_limit(status) || zt_zone_status_is_limit(observed))
+		return observed == zt_zone_status_errno(status);
+	return true;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the zone model knows of a device: its geometry, its limits and its habits. */
+#ifndef ZT_ZONE_RULES_H
+#define ZT_ZONE_RULES_H
+
+#include "trace/facts.h"
+
+/* The NVMe statuses that the model gives, whatever the driver. */
+enum zt_zone_status {
+	ZT_ZS_OK = 0,
+	ZT_ZS_INVALID_OPCODE = 0x1,
+	ZT_ZS_INVALID_FIELD = 0x2,
+	ZT_ZS_OUT_OF_RANGE = 0x80,
+	ZT_ZS_INVALID_OPERATION = 0x1b6,
+	ZT_ZS_NO_ZRWA = 0x1b7,
+	ZT_ZS_BOUNDARY = 0x1b8,
+	ZT_ZS_FULL = 0x1b9,
+	ZT_ZS_READ_ONLY = 0x1ba,
+	ZT_ZS_OFFLINE = 0x1bb,
+	ZT_ZS_INVALID_WRITE = 0x1bc,
+	ZT_ZS_TOO_MANY_ACTIVE = 0x1bd,
+	ZT_ZS_TOO_MANY_OPEN = 0x1be,
+	ZT_ZS_INVALID_TRANSITION = 0x1bf,
+};
+
+/* Each lets a device do something more. docs/model.md says which device has which. */
+enum zt_habit {
+	/* Choices that the specification leaves open. */
+	ZT_HABIT_CLOSES_AT_WILL = 1 << 0,   /* closes implicitly open zones below the open limit */
+	ZT_HABIT_KEEPS_OPEN = 1 << 1,	    /* at the open limit, refuses rather than close one */
+	ZT_HABIT_FINISH_OPENS = 1 << 2,	    /* a finish needs the resources that a write needs */
+	ZT_HABIT_WEARS_OUT = 1 << 3,	    /* zones turn read-only or offline by themselves */
+	/* QEMU's departures from it. */
+	ZT_HABIT_CLOSES_IN_VAIN = 1 << 4,   /* closes a zone, then refuses at the active limit */
+	ZT_HABIT_OPEN_ALL_STOPS = 1 << 5,   /* a refused open-all has opened some zones */
+	ZT_HABIT_RESET_SKEWS = 1 << 6,	    /* writes in flight over a reset move the reported wp */
+	ZT_HABIT_KEEPS_ATTRIBUTES = 1 << 7, /* a reset leaves the ZRWA and extension bits set */
+	/* Other command sets and drivers. */
+	ZT_HABIT_CLOSE_EMPTIES = 1 << 8,    /* closing an unwritten zone makes it empty */
+	ZT_HABIT_IGNORES_IDLE = 1 << 9,	    /* an open or close with nothing to do succeeds */
+	ZT_HABIT_HIDDEN_LIMITS = 1 << 10,   /* shares its resources with zones that it hides */
+};
+
+/* Sizes are in sectors. A limit of 0 is none, or not known. */
+struct zt_zone_rules {
+	uint32_t zones;
+	uint32_t max_open;
+	uint32_t max_active;
+	uint32_t habits;
+	uint64_t zone_size;
+	uint64_t capacity;
+	uint64_t append_limit;
+	uint64_t write_limit;
+	uint64_t zrwa_size;
+	uint64_t zrwa_granule;
+	uint32_t attributes; /* ZT_F_ZRWA and ZT_F_EXTENSION, where the device has them */
+};
+
+#define ZT_MODEL_MAX_ZONES (1U << 22)
+
+/* False if the facts give no usable geometry. */
+bool zt_zone_rules_read(struct zt_zone_rules *rules, const struct zt_facts *facts);
+
+/* Whether @status, from NVMe or an errno, is a ruling of the zone rules and not a mishap. */
+bool zt_zone_status_is_ruling(int32_t status);
+bool zt_zone_status_is_limit(int32_t status);
+/* The negative errno that the block layer makes of one of the model's statuses. */
+int32_t zt_zone_status_errno(int32_t status);
+/* Whether @observed, from NVMe or an errno, stands for the model's @status. */
+bool zt_zone_status_matches(int32_t status, int32_t observed);
+
+#endif

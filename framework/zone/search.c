@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One step of the search: which actions in flight are worth trying next, and which are not. */
+#include "zone/search.h"
+
+void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t number,
+		     struct zt_zone zone)
+{
+	struct lane *lane = &search->lanes[number];
+
+	/* Twice, since one may clear the way for another. */
+	for (int pass = 0; pass < 2; pass++) {
+		if (search->crowded)
+			zt_zone_may_be_closed(&zone);
+		zt_vec_for_each(action, &lane->uncertain)
+			zt_zone_widen(search->rules, &zone, *action);
+	}
+	if (zone.states & ZT_IN(IMPLICIT) && !lane->listed) {
+		lane->listed = true;
+		zt_vec_push(&search->closable, number);
+	}
+	zt_world_set_zone(world, search->base, number, &zone);
+}
+
+/* Whether the flight can neither change nor depend on the use of resources. */
+static bool is_local(const struct flight *flight, uint32_t states)
+{
+	const struct zt_action *action = flight->action;
+
+	if (action->status)
+		return !zt_zone_status_is_limit(action->status);
+	if (action->kind == ZT_ACTION_MEMBER)
+		return !(states & zt_zone_selects(action->op));
+	if (action->kind == ZT_ACTION_REPORTED || action->op == ZT_OP_READ)
+		return !(states & (states - 1));
+	return flight->position != ZT_NO_SECTOR && states & ZT_IN_OPEN &&
+	       !(states & ~ZT_IN_ACTIVE) && flight->position + action->sectors < action->capacity;
+}
+
+static bool keeps_to_itself(const struct search *search, const struct zt_world *world,
+			    uint32_t number)
+{
+	const struct zt_zone *zone = zone_in(search, world, number);
+
+	zt_vec_for_each(flight, &search->lanes[number].flights)
+		if (!zt_world_is_done(world, flight->slot) &&
+		    (!is_local(flight, zone->states) || (zone->skew && !flight->action->status)))
+			return false;
+	return true;
+}
+
+/* Whether the actions in flight may meet a limit, so that their order across zones matters. */
+static bool limits_matter(const struct search *search, const struct zt_world *world)
+{
+	size_t active = world->usage.active.min, explicit = world->usage.explicit.min;
+	uint32_t max_active = search->rules->max_active, max_open = search->rules->max_open;
+	bool opens = false;
+
+	if (search->at_limit)
+		return true;
+	if ((!max_active || active + search->busy.count <= max_active) &&
+	    (!max_open || explicit + search->busy.count < max_open))
+		return false;
+	zt_vec_for_each(number, &search->busy) {
+		uint32_t states = zone_in(search, world, *number)->states;
+		bool changes = false, may_be_explicit = states & ZT_IN(EXPLICIT);
+
+		zt_vec_for_each(flight, &search->lanes[*number].flights) {
+			const struct zt_action *action = flight->action;
+
+			if (action->status || zt_world_is_done(world, flight->slot))
+				continue;
+			changes = true;
+			may_be_explicit |= action->op == ZT_OP_OPEN;
+			opens |= action->op == ZT_OP_OPEN || action->op == ZT_OP_SET_EXTENSION ||
+				 zt_action_writes(action);
+		}
+		active += changes && states & ~ZT_IN_ACTIVE;
+		explicit += changes && may_be_explicit && states != ZT_IN(EXPLICIT);
+	}
+	return opens && ((max_active && active > max_active) || (max_open && explicit >= max_open));
+}
+
+/* Of equal actions, the one that ends first may as well go first. */
+static bool has_earlier_twin(const struct lane *lane, const struct zt_world *world,
+			     const struct flight *flight)
+{
+	const struct zt_action *a = flight->action;
+
+	zt_vec_for_each(other, &lane->flights) {
+		const struct zt_action *b = other->action;
+
+		if ((b->end < a->end || (b->end == a->end && b < a)) && a->op == b->op &&
+		    a->kind == b->kind && a->status == b->status && a->flags == b->flags &&
+		    a->offset == b->offset && a->sectors == b->sectors && a->landed == b->landed &&
+		    a->state == b->state && (a->op != ZT_OP_RESET || a->in_flight == b->in_flight) &&
+		    a->kind != ZT_ACTION_REPORTED && !zt_world_is_done(world, other->slot))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the action, if it fits and changes nothing now, could do no better later. */
+static bool only_looks(const struct zt_action *action, const struct zt_zone *zone)
+{
+	return action->status || action->kind == ZT_ACTION_REPORTED || action->op == ZT_OP_READ ||
+	       zone->states == ZT_IN(CONVENTIONAL) ||
+	       (action->op == ZT_OP_WRITE && zone->must_have & ZT_F_ZRWA);
+}
+
+/* A quick test that spares the model most of a deep queue. */
+static bool is_out_of_turn(const struct flight *flight, const struct zt_zone *zone)
+{
+	return flight->position != ZT_NO_SECTOR && !(zone->may_have & ZT_F_ZRWA) &&
+	       (flight->position < zone->wp_min || flight->position > zone->wp_max) &&
+	       !(zone->states & (ZT_IN(EMPTY) | ZT_IN(CONVENTIONAL)));
+}
+
+static void absorb_lookers(struct search *search, struct zt_world *world, uint32_t number)
+{
+	const struct zt_zone *zone = zone_in(search, world, number);
+	struct zt_zone_outcomes outcomes;
+
+	zt_vec_for_each(flight, &search->lanes[number].flights) {
+		if (!only_looks(flight->action, zone) || zt_world_is_done(world, flight->slot) ||
+		    !zt_zone_step(search->rules, &world->usage, zone, flight->action, &outcomes))
+			continue;
+		if (search->crowded)
+			zt_zone_may_be_closed(&outcomes.next);
+		if (flight->action->op == ZT_OP_READ || zt_zone_equal(&outcomes.next, zone) ||
+		    (flight->action->op == ZT_OP_WRITE && zone->wp_max >= flight->action->capacity))
+			zt_world_set_done(world, flight->slot, true);
+	}
+}
+
+/* Takes over @world, unless this round has met its like. */
+static void keep(struct search *search, zt_worlds *worlds, struct zt_world *world)
+{
+	uint64_t key = zt_world_hash(world, 2 * search->round + (worlds == &search->fitting));
+
+	if ((*zt_map_at(&search->seen, key))++)
+		zt_world_free(world);
+	else
+		zt_vec_push(worlds, *world);
+}
+
+/* Adds a world for each flight on the zone that can take effect next. */
+static void branch(struct search *search, const struct zt_world *world, uint32_t number)
+{
+	const struct zt_zone *zone = zone_in(search, world, number);
+	const struct lane *lane = &search->lanes[number];
+	struct zt_zone_outcomes outcomes;
+
+	zt_vec_for_each(flight, &lane->flights) {
+		struct zt_world next;
+
+		if (is_out_of_turn(flight, zone) || flight->action->status ||
+		    zt_world_is_done(world, flight->slot) ||
+		    !zt_zone_step(search->rules, &world->usage, zone, flight->action, &outcomes) ||
+		    has_earlier_twin(lane, world, flight))
+			continue;
+		next = zt_world_copy(world);
+		zt_search_set_zone(search, &next, number, outcomes.next);
+		zt_world_set_done(&next, flight->slot, true);
+		search->result->steps++;
+		keep(search, &search->untried, &next);
+	}
+}
+
+void zt_search_advance(struct search *search, struct zt_world *world, const struct flight *goal)
+{
+	uint32_t home = goal->action->zone;
+	bool coupled;
+
+	if (!zt_world_is_done(world, goal->slot))
+		absorb_lookers(search, world, home);
+	if (zt_world_is_done(world, goal->slot)) {
+		zt_world_set_done(world, goal->slot, false);
+		keep(search, &search->fitting, world);
+		return;
+	}
+	coupled = search->busy.count > 1 && limits_matter(search, world) &&
+		  !keeps_to_itself(search, world, home);
+	for (size_t i = 0; coupled && i < search->busy.count; i++)
+		absorb_lookers(search, world, search->busy.items[i]);
+	for (size_t i = 0; coupled && i < search->busy.count; i++)
+		if (search->busy.items[i] != home &&
+		    !keeps_to_itself(search, world, search->busy.items[i]))
+			branch(search, world, search->busy.items[i]);
+	branch(search, world, home);
+	zt_world_free(world);
+}
+

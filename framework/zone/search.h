@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The state of a search for an order, which order.c and search.c share. */
+#ifndef ZT_ZONE_SEARCH_H
+#define ZT_ZONE_SEARCH_H
+
+#include "base/map.h"
+#include "zone/history.h"
+#include "zone/world.h"
+
+struct flight {
+	const struct zt_action *action;
+	uint64_t position; /* the write pointer that it needs, or ZT_NO_SECTOR */
+	uint32_t slot;	   /* its bit in a world */
+};
+
+/* What is in flight on one zone. */
+struct lane {
+	ZT_VEC(struct flight) flights;
+	ZT_VEC(const struct zt_action *) uncertain;
+	uint64_t counted_in; /* the last round that counted the zone as opened */
+	uint32_t busy_at;
+	bool listed; /* among the closable zones */
+};
+
+struct search {
+	const struct zt_history *history;
+	const struct zt_zone_rules *rules;
+	struct zt_order_search *result;
+	struct zt_zone *base;
+	struct lane *lanes;
+	ZT_VEC(uint32_t) busy;	   /* zones that have flights */
+	ZT_VEC(uint32_t) closable; /* zones that may be implicitly open and not closed */
+	ZT_VEC(uint32_t) free_slots;
+	uint32_t slots;
+	size_t in_flight;
+	size_t at_limit; /* flights that a limit refused */
+	bool crowded;	 /* in this burst, zones may close each other */
+	zt_worlds worlds, untried, fitting;
+	struct zt_map seen;
+	uint64_t round;
+	uint64_t max_steps;
+};
+
+static inline const struct zt_zone *zone_in(const struct search *search, const struct zt_world *world,
+				     uint32_t zone)
+{
+	return zt_world_zone(world, search->base, zone);
+}
+
+/* Uncertain actions, and the closing of zones in a crowd, may follow any change: it adds them. */
+void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t number,
+			struct zt_zone zone);
+/* Takes over @world, and goes one step toward one in which @goal has taken effect. */
+void zt_search_advance(struct search *search, struct zt_world *world, const struct flight *goal);
+
+#endif
