@@ -21,7 +21,7 @@ struct builder {
 	bool *stale;
 	uint32_t dev;
 	uint64_t block_sectors;
-	bool mapped; /* requests go to another device, in its terms */
+	bool mapped;			 /* requests go to another device, in its terms */
 	ZT_VEC(struct zt_action) resets; /* of the controller; disjoint once merged */
 };
 
@@ -127,16 +127,21 @@ static void add_request(struct builder *builder, const struct zt_indexed_request
 {
 	const struct zt_request *life = &request->life;
 	const struct zt_event *submit = submit_of(builder, life->command), *device_end = NULL;
-	struct zt_action action = { life->issued, life->completed, .offset = life->sector,
-				    .sectors = life->bytes / ZT_SECTOR_BYTES, .landed = life->landed,
-				    .flags = life->flags, .status = life->status, .op = life->op };
+	struct zt_action action = {
+		life->issued,		life->completed,
+		.offset = life->sector, .sectors = life->bytes / ZT_SECTOR_BYTES,
+		.landed = life->landed, .flags = life->flags,
+		.status = life->status, .op = life->op
+	};
 	uint64_t first_issue = ZT_NEVER;
 	bool recovered = false;
 
-	if (life->pairing == ZT_NOT_FOR_DEVICE || (submit ? submit->dev : life->dev) != builder->dev)
+	if (life->pairing == ZT_NOT_FOR_DEVICE ||
+	    (submit ? submit->dev : life->dev) != builder->dev)
 		return;
 	for (size_t i = 0; i < request->events.count; i++) {
-		const struct zt_event *event = &builder->trace->events.items[request->events.items[i]];
+		const struct zt_event *event =
+			&builder->trace->events.items[request->events.items[i]];
 
 		if (event->kind == ZT_EV_ISSUE)
 			first_issue = ZT_MIN(first_issue, event->time);
@@ -177,7 +182,8 @@ static bool reached_device(const struct builder *builder, const struct zt_comman
 		const struct zt_request *life =
 			&builder->trace->requests.items[command->requests.items[i] - 1].life;
 
-		if (life->pairing != ZT_NOT_FOR_DEVICE && (life->issued != ZT_NEVER || !life->status))
+		if (life->pairing != ZT_NOT_FOR_DEVICE &&
+		    (life->issued != ZT_NEVER || !life->status))
 			return true;
 	}
 	return false;
@@ -243,12 +249,16 @@ static void add_command(struct builder *builder, const struct zt_command *comman
 	if (!submit || submit->dev != builder->dev || (issued && !builder->mapped) ||
 	    submit->op == ZT_OP_FLUSH || submit->op == ZT_OP_REPORT)
 		return;
-	action = (struct zt_action){ submit->time, result ? result->time : ZT_NEVER, result,
+	action = (struct zt_action){ submit->time,
+				     result ? result->time : ZT_NEVER,
+				     result,
 				     .offset = submit->sector,
 				     .sectors = submit->bytes / ZT_SECTOR_BYTES,
 				     .landed = result ? result->landed : ZT_NO_SECTOR,
-				     .flags = submit->flags, .status = result ? result->status : 0,
-				     .op = submit->op, .uncertain = !result };
+				     .flags = submit->flags,
+				     .status = result ? result->status : 0,
+				     .op = submit->op,
+				     .uncertain = !result };
 	if (submit->flags & ZT_F_BUFFERED) {
 		if (builder->mapped && submit->op != ZT_OP_READ)
 			forget(builder, submit->time, ZT_NEVER);
@@ -257,10 +267,10 @@ static void add_command(struct builder *builder, const struct zt_command *comman
 	if (action.status < 0 && !issued && !state_must_explain(builder, command))
 		return;
 	/* Some parts of a split write may have landed, or been refused by the kernel. */
-	if (action.status && command->requests.count && submit->op != ZT_OP_READ &&
-	    issued && (command->requests.count > 1 ||
-		       builder->trace->requests.items[command->requests.items[0] - 1].life.bytes !=
-			       submit->bytes))
+	if (action.status && command->requests.count && submit->op != ZT_OP_READ && issued &&
+	    (command->requests.count > 1 ||
+	     builder->trace->requests.items[command->requests.items[0] - 1].life.bytes !=
+		     submit->bytes))
 		action.uncertain = true;
 	if (submit->flags & ZT_F_PASSTHROUGH || !action.sectors || submit->op == ZT_OP_RESET_ALL)
 		add_placed(builder, action);
@@ -272,9 +282,13 @@ static void add_reported(struct builder *builder, const struct zt_event *event)
 {
 	const struct zt_command *report =
 		event->command ? &builder->trace->commands.items[event->command - 1] : NULL;
-	struct zt_action action = { event->time, event->time, event, .flags = event->flags,
+	struct zt_action action = { event->time,
+				    event->time,
+				    event,
+				    .flags = event->flags,
 				    .landed = ZT_MIN(event->wp - event->sector, UINT32_MAX),
-				    .kind = ZT_ACTION_REPORTED, .op = ZT_OP_REPORT,
+				    .kind = ZT_ACTION_REPORTED,
+				    .op = ZT_OP_REPORT,
 				    .state = event->state };
 
 	if (report && report->submit) {
@@ -291,11 +305,13 @@ static bool check_shape(struct builder *builder, const struct zt_event *event)
 {
 	const struct zt_zone_rules *rules = builder->rules;
 	uint64_t zone = event->sector / rules->zone_size;
-	struct zt_claim claim = { "model.geometry", "reports keep to the device's geometry", event };
+	struct zt_claim claim = { "model.geometry", "reports keep to the device's geometry",
+				  event };
 
 	if (event->sector % rules->zone_size || zone >= rules->zones) {
 		zt_verdict_add(builder->verdict, &claim,
-			       "one of %u zones, %" PRIu64 " sectors apart\na zone at sector %" PRIu64,
+			       "one of %u zones, %" PRIu64
+			       " sectors apart\na zone at sector %" PRIu64,
 			       rules->zones, rules->zone_size, event->sector);
 	} else if (event->state > ZT_ZONE_OFFLINE || !event->capacity ||
 		   event->capacity > rules->zone_size) {
@@ -331,7 +347,10 @@ bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
 {
 	const struct zt_facts *facts = &trace->facts;
 	struct builder builder = {
-		trace, history, &history->rules, verdict,
+		trace,
+		history,
+		&history->rules,
+		verdict,
 		.dev = zt_facts_number(facts, "dev"),
 		.block_sectors = ZT_MAX(zt_facts_number(facts, "block-size") / ZT_SECTOR_BYTES, 1),
 		.mapped = zt_facts_has(facts, "stacked") && !zt_facts_is(facts, "driver", "nvme"),

@@ -29,9 +29,9 @@ static enum effect effect_of(const struct zt_command *command)
 		return NEUTRAL;
 	if (submit->flags & ZT_F_PASSTHROUGH)
 		return submit->op == ZT_OP_REPORT || submit->op == ZT_OP_OPEN ||
-				       submit->op == ZT_OP_CLOSE ?
-			       NEUTRAL :
-			       BYPASSES;
+				       submit->op == ZT_OP_CLOSE
+			       ? NEUTRAL
+			       : BYPASSES;
 	switch (submit->op) {
 	case ZT_OP_WRITE:
 	case ZT_OP_WRITE_ZEROES:

@@ -67,8 +67,7 @@ static void widen_by_write(struct zt_zone *zone, const struct zt_action *action)
 	struct zt_zone other = activated(zone, ZT_IN(IMPLICIT));
 	uint64_t from = action->op == ZT_OP_APPEND ? zone->wp_max : action->offset;
 
-	other.wp_max = ZT_MIN(from + action->sectors,
-			      action->capacity);
+	other.wp_max = ZT_MIN(from + action->sectors, action->capacity);
 	if (action->op == ZT_OP_ZRWA_FLUSH)
 		other.wp_max = action->capacity;
 	other.wp_min = ZT_MIN(other.wp_min, other.wp_max);

@@ -110,8 +110,8 @@ static uint32_t opened_by_write(const struct trial *trial)
 static void check_size(struct trial *trial)
 {
 	const struct zt_action *action = trial->action;
-	uint64_t limit = action->op == ZT_OP_APPEND ? trial->rules->append_limit :
-						      trial->rules->write_limit;
+	uint64_t limit =
+		action->op == ZT_OP_APPEND ? trial->rules->append_limit : trial->rules->write_limit;
 
 	may_refuse(trial, action->sectors > limit, ZT_ZS_INVALID_FIELD);
 }
@@ -179,8 +179,8 @@ static void place_in_zrwa(struct trial *trial, uint64_t end)
 
 	may_refuse(trial, trial->action->offset < zone->wp_max || end > zone->wp_min + reach,
 		   ZT_ZS_INVALID_WRITE);
-	trial->refused |= trial->action->offset < zone->wp_min ||
-			  (sized && end > zone->wp_max + reach);
+	trial->refused |=
+		trial->action->offset < zone->wp_min || (sized && end > zone->wp_max + reach);
 	if (!sized || trial->action->racing) {
 		zone->wp_max = trial->action->capacity;
 	} else if (zone->wp_min == zone->wp_max) {
@@ -259,7 +259,8 @@ static void try_open(struct trial *trial)
 	if (trial->action->flags & ZT_F_ZRWA) {
 		/* The model does not count ZRWA resources. */
 		allow(trial, ZT_ZS_NO_ZRWA);
-		may_refuse(trial, !is(trial, ZT_IN(EMPTY)) || !(trial->rules->attributes & ZT_F_ZRWA),
+		may_refuse(trial,
+			   !is(trial, ZT_IN(EMPTY)) || !(trial->rules->attributes & ZT_F_ZRWA),
 			   ZT_ZS_INVALID_OPERATION);
 		may_refuse(trial, !(trial->rules->attributes & ZT_F_ZRWA), ZT_ZS_INVALID_FIELD);
 		trial->zone.may_have |= ZT_F_ZRWA;

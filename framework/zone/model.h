@@ -17,8 +17,8 @@
  * every possibility, until a report or a landing place narrows it. Offsets are sectors in the zone.
  */
 struct zt_zone {
-	uint32_t states;  /* ZT_IN() bits */
-	uint32_t wp_min;  /* the write pointer while the zone is active; else 0 */
+	uint32_t states; /* ZT_IN() bits */
+	uint32_t wp_min; /* the write pointer while the zone is active; else 0 */
 	uint32_t wp_max;
 	uint32_t skew;	   /* how far ahead the reported write pointer may be */
 	uint32_t may_have; /* ZT_F_ZRWA and ZT_F_EXTENSION */

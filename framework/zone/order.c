@@ -85,7 +85,7 @@ static void start_action(struct search *search, const struct zt_action *action)
 		zt_vec_push(&lane->uncertain, action);
 		zt_vec_for_each(world, &search->worlds)
 			zt_search_set_zone(search, world, action->zone,
-				 *zone_in(search, world, action->zone));
+					   *zone_in(search, world, action->zone));
 		zt_worlds_share(&search->worlds, search->base);
 		return;
 	}
@@ -93,9 +93,9 @@ static void start_action(struct search *search, const struct zt_action *action)
 		lane->busy_at = search->busy.count;
 		zt_vec_push(&search->busy, action->zone);
 	}
-	flight.slot = search->free_slots.count ?
-			      search->free_slots.items[--search->free_slots.count] :
-			      search->slots++;
+	flight.slot = search->free_slots.count
+			      ? search->free_slots.items[--search->free_slots.count]
+			      : search->slots++;
 	zt_vec_push(&lane->flights, flight);
 	search->at_limit += zt_zone_status_is_limit(action->status);
 }

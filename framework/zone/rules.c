@@ -46,7 +46,7 @@ bool zt_zone_rules_read(struct zt_zone_rules *rules, const struct zt_facts *fact
 		.zrwa_size = sectors_of(facts, "zrwa-size"),
 		.zrwa_granule = sectors_of(facts, "zrwa-granule"),
 		.attributes = (zt_facts_has(facts, "zrwa") ? ZT_F_ZRWA : 0) |
-			      (zt_facts_has(facts, "extensions") ? ZT_F_EXTENSION : 0),
+			      (zt_facts_has(facts, "zde") ? ZT_F_EXTENSION : 0),
 	};
 	if (!rules->capacity)
 		rules->capacity = rules->zone_size;

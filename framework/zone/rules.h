@@ -26,19 +26,19 @@ enum zt_zone_status {
 /* Each lets a device do something more. docs/model.md says which device has which. */
 enum zt_habit {
 	/* Choices that the specification leaves open. */
-	ZT_HABIT_CLOSES_AT_WILL = 1 << 0,   /* closes implicitly open zones below the open limit */
-	ZT_HABIT_KEEPS_OPEN = 1 << 1,	    /* at the open limit, refuses rather than close one */
-	ZT_HABIT_FINISH_OPENS = 1 << 2,	    /* a finish needs the resources that a write needs */
-	ZT_HABIT_WEARS_OUT = 1 << 3,	    /* zones turn read-only or offline by themselves */
+	ZT_HABIT_CLOSES_AT_WILL = 1 << 0, /* closes implicitly open zones below the open limit */
+	ZT_HABIT_KEEPS_OPEN = 1 << 1,	  /* at the open limit, refuses rather than close one */
+	ZT_HABIT_FINISH_OPENS = 1 << 2,	  /* a finish needs the resources that a write needs */
+	ZT_HABIT_WEARS_OUT = 1 << 3,	  /* zones turn read-only or offline by themselves */
 	/* QEMU's departures from it. */
 	ZT_HABIT_CLOSES_IN_VAIN = 1 << 4,   /* closes a zone, then refuses at the active limit */
 	ZT_HABIT_OPEN_ALL_STOPS = 1 << 5,   /* a refused open-all has opened some zones */
 	ZT_HABIT_RESET_SKEWS = 1 << 6,	    /* writes in flight over a reset move the reported wp */
 	ZT_HABIT_KEEPS_ATTRIBUTES = 1 << 7, /* a reset leaves the ZRWA and extension bits set */
 	/* Other command sets and drivers. */
-	ZT_HABIT_CLOSE_EMPTIES = 1 << 8,    /* closing an unwritten zone makes it empty */
-	ZT_HABIT_IGNORES_IDLE = 1 << 9,	    /* an open or close with nothing to do succeeds */
-	ZT_HABIT_HIDDEN_LIMITS = 1 << 10,   /* shares its resources with zones that it hides */
+	ZT_HABIT_CLOSE_EMPTIES = 1 << 8,  /* closing an unwritten zone makes it empty */
+	ZT_HABIT_IGNORES_IDLE = 1 << 9,	  /* an open or close with nothing to do succeeds */
+	ZT_HABIT_HIDDEN_LIMITS = 1 << 10, /* shares its resources with zones that it hides */
 };
 
 /* Sizes are in sectors. A limit of 0 is none, or not known. */

@@ -3,7 +3,7 @@
 #include "zone/search.h"
 
 void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t number,
-		     struct zt_zone zone)
+			struct zt_zone zone)
 {
 	struct lane *lane = &search->lanes[number];
 
@@ -92,7 +92,8 @@ static bool has_earlier_twin(const struct lane *lane, const struct zt_world *wor
 		if ((b->end < a->end || (b->end == a->end && b < a)) && a->op == b->op &&
 		    a->kind == b->kind && a->status == b->status && a->flags == b->flags &&
 		    a->offset == b->offset && a->sectors == b->sectors && a->landed == b->landed &&
-		    a->state == b->state && (a->op != ZT_OP_RESET || a->in_flight == b->in_flight) &&
+		    a->state == b->state &&
+		    (a->op != ZT_OP_RESET || a->in_flight == b->in_flight) &&
 		    a->kind != ZT_ACTION_REPORTED && !zt_world_is_done(world, other->slot))
 			return true;
 	}
@@ -189,4 +190,3 @@ void zt_search_advance(struct search *search, struct zt_world *world, const stru
 	branch(search, world, home);
 	zt_world_free(world);
 }
-

@@ -41,8 +41,8 @@ struct search {
 	uint64_t max_steps;
 };
 
-static inline const struct zt_zone *zone_in(const struct search *search, const struct zt_world *world,
-				     uint32_t zone)
+static inline const struct zt_zone *zone_in(const struct search *search,
+					    const struct zt_world *world, uint32_t zone)
 {
 	return zt_world_zone(world, search->base, zone);
 }
