@@ -21,12 +21,13 @@ struct zt_capture_options {
 	bool left_out[ZT_EV_COUNT]; /* kinds that get no probe, and so cost nothing */
 };
 
-/* Applied in the kernel, to events that have an operation. A zeroed filter keeps everything. */
+/* Applied in the kernel. A zeroed filter keeps everything. */
 struct zt_capture_filter {
-	/* With either set, an event is kept if its operation or one of its flags is named. */
-	uint32_t ops;	      /* 1 << enum zt_op */
-	uint32_t flags;	      /* enum zt_flag */
-	uint64_t kinds;	      /* 1 << enum zt_kind: kept whatever @ops and @flags say */
+	/* With any of these set, an event is kept if its operation, a flag or its kind is named. */
+	uint32_t ops;	/* 1 << enum zt_op */
+	uint32_t flags; /* enum zt_flag */
+	uint64_t kinds; /* 1 << enum zt_kind */
+	/* Further narrows the events that have an operation. */
 	uint8_t prio_classes; /* 1 none, 2 real-time, 4 best-effort, 8 idle */
 };
 
@@ -41,7 +42,7 @@ struct zt_capture_target {
 	uint32_t uring_tgid;
 	struct zt_capture_filter filter;
 	/*
-	 * Called from the capture's own thread, one event at a time, somewhat out of time order,
+	 * Called from the capture's own thread or from the stop, one event at a time, somewhat out of time order,
 	 * and never after zt_capture_stop() returns. An error ends the calls, and stop returns it.
 	 */
 	zt_event_sink sink;
@@ -56,7 +57,7 @@ struct zt_capture;
  * Loads and attaches the probes, which stay idle until a start. Call it, and zt_capture_close(),
  * while no I/O runs, and after the nvme module is loaded. @options may be NULL.
  */
-int zt_capture_open(struct zt_capture **capture, const struct zt_capture_options *options,
+int zt_capture_open(struct zt_capture **opened, const struct zt_capture_options *options,
 		    struct zt_error *err);
 /* Sets has:KIND for each kind of event that is probed. */
 void zt_capture_facts(const struct zt_capture *capture, struct zt_facts *facts);
@@ -69,6 +70,8 @@ bool zt_capture_failed(const struct zt_capture *capture);
  * since the start, and the has:KIND facts, also when it fails.
  */
 int zt_capture_stop(struct zt_capture *capture, struct zt_facts *facts, struct zt_error *err);
+/* The part of lost.ring that happened on @cpu. */
+uint64_t zt_capture_dropped(const struct zt_capture *capture, unsigned int cpu);
 /* Stops first if need be. Takes NULL. */
 void zt_capture_close(struct zt_capture *capture);
 

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* io_uring: its submissions and completions, and which of them a bio or a request serves. */
+#ifndef ZT_BPF_URING_H
+#define ZT_BPF_URING_H
+
+#include "bpf/probe.bpf.h"
+
+/* The values of linux/io_uring.h, some of which are newer than the build machine's copy. */
+enum {
+	URING_READV = 1,
+	URING_WRITEV = 2,
+	URING_FSYNC = 3,
+	URING_READ_FIXED = 4,
+	URING_WRITE_FIXED = 5,
+	URING_FALLOCATE = 17,
+	URING_READ = 22,
+	URING_WRITE = 23,
+	URING_CMD = 46,
+	URING_READV_FIXED = 60,
+	URING_WRITEV_FIXED = 61,
+	URING_CMD128 = 64,
+};
+
+#define URING_SETUP_CQE32 (1U << 11)
+#define URING_CQE_F_32 (1U << 15)
+#define MAX_SPLIT_DEPTH 3
+
+struct uring_cqe {
+	__u64 user_data;
+	__s32 res;
+	__u32 flags;
+	__u64 extra;
+};
+
+static const bool is_storage_opcode[256] = {
+	[URING_READV] = true,	    [URING_WRITEV] = true,	 [URING_FSYNC] = true,
+	[URING_READ_FIXED] = true,  [URING_WRITE_FIXED] = true,	 [URING_FALLOCATE] = true,
+	[URING_READ] = true,	    [URING_WRITE] = true,	 [URING_CMD] = true,
+	[URING_READV_FIXED] = true, [URING_WRITEV_FIXED] = true, [URING_CMD128] = true,
+};
+
+static __always_inline bool is_uring_traced(const struct io_kiocb *req)
+{
+	__u32 owner;
+
+	if (!control.uring_tgid || !req)
+		return false;
+	owner = uring_owner(req);
+	if (control.uring_tgid != ZT_ANY_TGID)
+		return owner == control.uring_tgid;
+	return owner && is_storage_opcode[READ(req, opcode)];
+}
+
+/* Whether @candidate is an io_kiocb of the process that is running. Any address is safe to try. */
+static __always_inline bool is_own_uring_request(const void *candidate)
+{
+	return candidate && uring_owner(candidate) == bpf_get_current_pid_tgid() >> 32;
+}
+
+static __always_inline void *first_word(const void *object)
+{
+	void *word;
+
+	bpf_probe_read_kernel(&word, sizeof(word), object);
+	return word;
+}
+
+/*
+ * A direct I/O's state starts with its kiocb, which starts the io_kiocb. The state lies in front of
+ * the first bio, and the others' bi_private points to it. That of a split's piece is its parent.
+ */
+static __noinline __u64 uring_request_of_bio(const struct bio *bio)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct io_worker *worker;
+	void *candidate;
+
+	for (int depth = 0; depth < MAX_SPLIT_DEPTH && bio; depth++) {
+		void *private = READ(bio, bi_private);
+		bool embedded = READ(bio, bi_pool, front_pad) == OFFSET_OF(struct blkdev_dio, bio);
+
+		candidate = first_word(embedded ? CONTAINER_OF(bio, struct blkdev_dio, bio) : private);
+		if (is_own_uring_request(candidate))
+			return (__u64)candidate;
+		bio = private;
+	}
+	/* A call that blocks, such as fsync, runs in a worker that does nothing else meanwhile. */
+	if (!(task->flags & PF_IO_WORKER))
+		return 0;
+	worker = READ(task, worker_private);
+	candidate = CONTAINER_OF(READ(worker, cur_work), struct io_kiocb, work);
+	return is_own_uring_request(candidate) ? (__u64)candidate : 0;
+}
+
+/* A passthrough request that is not io_uring's has the address of a waiter there. */
+static __noinline __u64 uring_request_of_passthrough(const struct request *rq)
+{
+	struct io_kiocb *req = READ(rq, end_io_data);
+	__u8 opcode = READ(req, opcode);
+
+	return (opcode == URING_CMD || opcode == URING_CMD128) && uring_owner(req) ? (__u64)req : 0;
+}
+
+static __noinline void send_uring_submit(const struct io_kiocb *req)
+{
+	struct zt_record record = { .kind = ZT_EV_URING_SUBMIT, .id = (__u64)req };
+
+	if (!is_uring_traced(req))
+		return;
+	record.value = READ(req, cqe.user_data);
+	record.code = READ(req, opcode);
+	introduce_thread();
+	emit(&record, ZT_RECORD_LONG);
+}
+
+static __noinline void send_uring_complete(const struct io_kiocb *req, const struct uring_cqe *cqe)
+{
+	struct zt_record record = {
+		.kind = ZT_EV_URING_COMPLETE,
+		.id = (__u64)req,
+		.status = cqe->res,
+		.value = cqe->user_data,
+		.extra = cqe->extra,
+	};
+
+	if (is_uring_traced(req))
+		emit(&record, ZT_RECORD_LONG);
+}
+
+PROBE(uring_submit_sqe, "raw_tp/io_uring_submit_sqe", ZT_EV_URING_SUBMIT)
+{
+	send_uring_submit((void *)args[0]);
+}
+
+PROBE(uring_submit_req, "raw_tp/io_uring_submit_req", ZT_EV_URING_SUBMIT)
+{
+	send_uring_submit((void *)args[0]);
+}
+
+PROBE(uring_complete_fields, "raw_tp/io_uring_complete", ZT_EV_URING_COMPLETE)
+{
+	struct uring_cqe cqe = { .user_data = args[2], .res = args[3], .extra = args[5] };
+
+	send_uring_complete((void *)args[1], &cqe);
+}
+
+PROBE(uring_complete_cqe, "raw_tp/io_uring_complete", ZT_EV_URING_COMPLETE)
+{
+	const struct io_ring_ctx *context = (void *)args[0];
+	struct uring_cqe cqe = { 0 };
+
+	bpf_probe_read_kernel(&cqe, __builtin_offsetof(struct uring_cqe, extra), (void *)args[2]);
+	if (READ(context, flags) & URING_SETUP_CQE32 || cqe.flags & URING_CQE_F_32)
+		bpf_probe_read_kernel(&cqe, sizeof(cqe), (void *)args[2]);
+	send_uring_complete((void *)args[1], &cqe);
+}
+
+#endif

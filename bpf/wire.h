@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the BPF programs and their reader share: the ring's record and the control block. */
+#ifndef ZT_BPF_WIRE_H
+#define ZT_BPF_WIRE_H
+
+#include <linux/types.h>
+
+#include "trace/kinds.h"
+
+/* The fields are those of struct zt_event. A record is cut short after the last one it needs. */
+struct zt_record {
+	__u64 time;
+	__u64 id;
+	__u64 link;
+	__u64 sector;
+	__u64 bytes;
+	__u32 dev;
+	__u32 pid;
+	__s32 status; /* of block events: the kernel's blk_status_t */
+	__u16 flags;
+	__u16 cpu;
+	__u16 prio;
+	__u8 kind;
+	__u8 op;
+	__u16 queue;
+	__u16 cid;
+
+	__u64 value;
+	__u64 extra;
+	__u64 code;
+
+	char text[]; /* to the record's end, or to a NUL */
+};
+
+#define ZT_RECORD_SHORT __builtin_offsetof(struct zt_record, value)
+#define ZT_RECORD_LONG sizeof(struct zt_record)
+#define ZT_RECORD_MAX_TEXT 256
+#define ZT_NO_LANDING (~0ULL)
+
+/* Stands for the kernel's two passthrough operations until the command has been read. */
+#define ZT_OP_DRIVER ZT_OP_COUNT
+
+#define ZT_MAX_COPIES 4
+#define ZT_DEV_SLOT_BITS 12
+#define ZT_DEV_SLOT(dev, multiplier) ((__u32)((dev) * (multiplier)) >> (32 - ZT_DEV_SLOT_BITS))
+#define ZT_NAME_SLOTS 4096
+#define ZT_CPU_SLOTS 1024
+#define ZT_ANY_TGID (~0U)
+
+/* The map of marks: a byte for every possible thread, then for each CPU's interrupt stack. */
+#define ZT_MARKS_PER_LINE 64
+#define ZT_THREAD_MARK_LINES 65536
+#define ZT_MARK_LINES_PER_CPU 4
+
+struct zt_control {
+	/* Set for each capture. */
+	__u32 running;
+	__u32 dev_multiplier; /* gives each traced device a slot of its own */
+	__u32 uring_tgid;
+	__u32 keep_ops;
+	__u64 keep_kinds;
+	__u16 keep_flags;
+	__u8 keep_prio_classes;
+	__u8 filtering;
+
+	/* Set once. The masks have a bit for each kind of event. */
+	__u32 flush_sequence_flag;
+	__u64 wanted;
+	__u64 copied;
+	__u8 op_of[256];	/* by the low byte of a blk_opf_t */
+	__u16 flags_of[3][256]; /* by each of its other bytes */
+
+	__u32 devs[1 << ZT_DEV_SLOT_BITS];
+	__u32 named[ZT_NAME_SLOTS]; /* threads whose name has been sent */
+
+	/* These only ever grow. */
+	__u64 rescued;
+	__u64 lost_map;
+	__u64 lost_ring;
+	__u64 lost_ring_on[ZT_CPU_SLOTS];
+};
+
+#endif

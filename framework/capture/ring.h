@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads the BPF ring, and turns its records into events. */
+#ifndef ZT_CAPTURE_RING_H
+#define ZT_CAPTURE_RING_H
+
+#include <stddef.h>
+
+#include "capture/numbers.h"
+#include "trace/event.h"
+
+struct zt_ring {
+	size_t size;
+	unsigned long *consumed;
+	unsigned long *produced;
+	const char *data; /* mapped twice over, so that no record wraps */
+	struct zt_numbers numbers;
+};
+
+int zt_ring_map(struct zt_ring *ring, int fd, size_t size, struct zt_error *err);
+void zt_ring_unmap(struct zt_ring *ring);
+/* The bytes that wait to be read. */
+size_t zt_ring_backlog(const struct zt_ring *ring);
+/*
+ * Reads what is there now, up to any record that is still being written. Returns the sink's error.
+ * Without a sink, the records are thrown away.
+ */
+int zt_ring_read(struct zt_ring *ring, zt_event_sink sink, void *context);
+
+#endif
