@@ -6,8 +6,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "trace/event.h"
-#include "trace/facts.h"
+#include "trace/source.h"
 
 /* The kernel's BLK_TC_* bits. Those from ZT_TC_ZONE_APPEND on exist only in version 8. */
 enum zt_category {
@@ -68,5 +67,9 @@ struct zt_blktrace_totals zt_blktrace_totals(const struct zt_blktrace_writer *wr
 /* Each frees the writer. Finishing reports any earlier write error. */
 int zt_blktrace_finish(struct zt_blktrace_writer *writer, struct zt_error *err);
 void zt_blktrace_discard(struct zt_blktrace_writer *writer);
+
+/* Writes all of @source. Adds a line to @notes for each thing that the files lose. */
+int zt_blktrace_export(struct zt_source *source, const struct zt_blktrace_target *target,
+		       zt_strings *notes, struct zt_error *err);
 
 #endif

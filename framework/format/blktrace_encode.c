@@ -238,7 +238,7 @@ static uint64_t *last_sequence(struct zt_blk_encoder *encoder, const struct zt_e
 	return zt_map_at(&encoder->sequences, (uint64_t)event->dev << 16 | event->cpu);
 }
 
-static bool version_holds(unsigned int version, enum zt_kind kind)
+bool zt_blk_version_holds(unsigned int version, enum zt_kind kind)
 {
 	if (kind >= ZT_EV_COUNT || !records[kind].recorded)
 		return false;
@@ -254,7 +254,7 @@ bool zt_blk_encode(struct zt_blk_encoder *encoder, const struct zt_event *event,
 
 	if (event->witness || event->kind >= ZT_EV_COUNT || !records[event->kind].recorded)
 		return false;
-	if (!version_holds(encoder->version, event->kind)) {
+	if (!zt_blk_version_holds(encoder->version, event->kind)) {
 		/* Later records move up, since a gap would read as a loss. */
 		if (encoder->decoded)
 			++*last_sequence(encoder, event);

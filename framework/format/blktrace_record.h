@@ -113,6 +113,7 @@ struct zt_blk_encoder {
 
 void zt_blk_encoder_init(struct zt_blk_encoder *encoder, unsigned int version,
 			 const struct zt_facts *facts);
+bool zt_blk_version_holds(unsigned int version, enum zt_kind kind);
 /* False if the version has no record for the event. The payload holds until the next call. */
 bool zt_blk_encode(struct zt_blk_encoder *encoder, const struct zt_event *event,
 		   struct zt_blk_record *record);
