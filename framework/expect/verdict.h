@@ -35,6 +35,7 @@ struct zt_verdict {
 	enum zt_outcome outcome;
 	ZT_VEC(struct zt_finding) findings; /* the gravest first, once judging is over */
 	size_t judged;			    /* how many things were held against evidence */
+	struct zt_leniency *leniency;	    /* set while zt_judge() is at work */
 };
 
 /* A finding as a judge states it; the verdict copies the strings. */

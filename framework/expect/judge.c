@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Puts a trace before every judge. */
+#include "expect/judges.h"
+#include "expect/leniency.h"
+
+static bool events_missing(const struct zt_facts *facts)
+{
+	uint64_t lost = 0;
+
+	zt_facts_lost(facts, &lost);
+	return lost || zt_facts_get(facts, "incomplete") || zt_facts_get(facts, "filtered");
+}
+
+static bool crashed(const struct zt_trace *trace)
+{
+	zt_vec_for_each(event, &trace->events)
+		if (event->kind == ZT_EV_CRASH)
+			return true;
+	return false;
+}
+
+/* In the order in which their findings best explain a failure. */
+static void judge_all(const struct zt_trace *trace, const struct zt_expect *expect,
+		      struct zt_verdict *verdict)
+{
+	static const struct zt_claim idle = { .check = "evidence.empty",
+					      .what = "the trace holds something to judge",
+					      .broken = true };
+	size_t before;
+
+	zt_judge_evidence(trace, verdict);
+	before = verdict->judged;
+	zt_judge_requests(trace, verdict);
+	zt_judge_request_fields(trace, verdict);
+	zt_judge_layers(trace, verdict);
+	zt_judge_model(trace, verdict);
+	zt_judge_witnesses(trace, verdict);
+	zt_judge_stalls(trace, verdict);
+	if (verdict->judged == before)
+		zt_verdict_add(verdict, &idle, "commands or requests\nnone");
+	if (expect)
+		zt_judge_rules(trace, expect, verdict);
+}
+
+void zt_judge(const struct zt_trace *trace, const struct zt_expect *expect,
+	      struct zt_verdict *verdict)
+{
+	struct zt_leniency leniency = {
+		.trace = trace,
+		.expect = expect,
+		.events_missing = events_missing(&trace->facts),
+		.mark_used = zt_alloc(expect ? expect->marks.count : 0, sizeof(bool)),
+	};
+
+	*verdict = (struct zt_verdict){ .leniency = &leniency };
+	zt_judge_workload(trace, verdict);
+	/* A crash takes the other evidence with it. */
+	if (!crashed(trace))
+		judge_all(trace, expect, verdict);
+	if (expect && verdict->outcome < ZT_BROKEN && !crashed(trace))
+		zt_marks_report_fixed(&leniency, verdict);
+	zt_verdict_settle(verdict);
+	verdict->leniency = NULL;
+	free(leniency.mark_used);
+}
