@@ -11,16 +11,20 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "trace/facts.h"
+#include "workload/case.h"
+
+#define ZT_DEFAULT_TIME_LIMIT_S 60
 
 /* One run of one variant of a case. The job owns its strings. */
 struct zt_job {
-	char *name; /* group/name */
+	char *name;   /* group/name */
+	size_t owner; /* for the bench's user */
 	char *case_path;
 	size_t variant;
 	char *label; /* the variant's; empty if the case has only one */
 	char *geometry;
 	bool isolated;
+	uint64_t timeout; /* the case's own, or 0 */
 	/* Below the bench's folder. After a crash or a hang, console.log appears beside it. */
 	char *trace_path;
 
@@ -49,14 +53,32 @@ struct zt_bench {
 	 */
 	int (*run)(struct zt_bench *bench, zt_jobs *jobs, const struct zt_observer *observer,
 		   struct zt_error *err);
+	/* Fails if there is no such geometry, or its latency profile cannot be read. */
+	int (*check_geometry)(struct zt_bench *bench, const char *geometry, struct zt_error *err);
 	void (*close)(struct zt_bench *bench);
-	/* What stands in for the geometry "default". */
-	const char *default_geometry;
+	/* Each runs in place of the geometry "default"; empty leaves that as it is. */
+	zt_strings stand_ins;
+	/* kernel, qemu, accelerator or device: what all of its runs have in common. */
+	struct zt_facts facts;
 };
 
-/* Adds a job, without a trace path, for each variant of the case at @case_path. */
-int zt_jobs_add_case(zt_jobs *jobs, const char *case_path, const char *name,
-		     const char *default_geometry, struct zt_error *err);
+/* The choices that hold for every job of a bench. Zero means the default. */
+struct zt_bench_settings {
+	uint64_t ring_bytes;
+	uint64_t timeout; /* overrules each case's own */
+	const char *profile;
+};
+
+uint64_t zt_job_time_limit(const struct zt_job *job, const struct zt_bench_settings *settings);
+/* "group/name [label]". The caller frees it. */
+char *zt_job_heading(const struct zt_job *job);
+/* Makes the folder of its trace. */
+int zt_job_make_folder(const struct zt_job *job, struct zt_error *err);
+void zt_job_free(struct zt_job *job);
+
+/* Adds a job, without a trace path, for each variant of @test that the bench is to run. */
+int zt_jobs_add_case(zt_jobs *jobs, struct zt_bench *bench, const struct zt_case *test,
+		     const char *name, struct zt_error *err);
 void zt_jobs_free(zt_jobs *jobs);
 
 /*

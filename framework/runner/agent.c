@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The guest's agent, and both ends of what it and the host say to each other. */
+#include "runner/agent.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "runner/json.h"
+
+/* The agent's end of the channel. */
+struct line {
+	int fd;
+	struct zt_text received;
+};
+
+/* Frees @message. */
+static int send_message(int channel, struct json_object *message, struct zt_error *err)
+{
+	ZT_AUTOFREE char *line =
+		zt_format("%s\n", json_object_to_json_string_ext(message, JSON_C_TO_STRING_PLAIN));
+
+	json_object_put(message);
+	for (const char *rest = line; *rest;) {
+		ssize_t sent = send(channel, rest, strlen(rest), MSG_NOSIGNAL);
+
+		if (sent < 0 && errno == ENOTSOCK)
+			sent = write(channel, rest, strlen(rest));
+		if (sent < 0 && errno != EINTR)
+			return zt_fail_errno(err, "cannot write to the guest's channel");
+		rest += ZT_MAX(sent, 0);
+	}
+	return 0;
+}
+
+static int take_message(struct zt_text *received, struct json_object **message,
+			struct zt_error *err)
+{
+	char *end = received->length ? memchr(received->data, '\n', received->length) : NULL;
+
+	if (!end)
+		return 0;
+	*end++ = '\0';
+	*message = json_tokener_parse(received->data);
+	received->length -= end - received->data;
+	memmove(received->data, end, received->length + 1);
+	return *message ? 1 : zt_fail(err, -EPROTO, "a message on the guest's channel is garbled");
+}
+
+int zt_agent_send_order(int channel, const struct zt_order *order, const char *absence,
+			struct zt_error *err)
+{
+	struct json_object *message = json_object_new_object();
+
+	zt_json_set_text(message, "name", order->job->name);
+	zt_json_set_text(message, "case", order->job->case_path);
+	zt_json_set_number(message, "variant", order->job->variant);
+	zt_json_set_text(message, "label", order->job->label);
+	zt_json_set_text(message, "trace", order->job->trace_path);
+	zt_json_set_text(message, "device", order->device);
+	zt_json_set_text(message, "absence", absence);
+	zt_json_set_number(message, "time-limit", order->time_limit);
+	zt_json_set_facts(message, "facts", &order->facts);
+	return send_message(channel, message, err);
+}
+
+int zt_agent_send_answer(int channel, const struct zt_facts *facts, struct zt_error *err)
+{
+	struct json_object *message = json_object_new_object();
+
+	zt_json_set_facts(message, "facts", facts);
+	return send_message(channel, message, err);
+}
+
+static int send_news(int channel, const struct zt_news *news, struct zt_error *err)
+{
+	struct json_object *message = json_object_new_object();
+
+	zt_json_set_number(message, "kind", news->kind);
+	zt_json_set_facts(message, "facts", &news->facts);
+	zt_json_set_strings(message, "reasons", &news->reasons);
+	zt_json_set_number(message, "spent", news->spent);
+	return send_message(channel, message, err);
+}
+
+int zt_agent_take_news(struct zt_text *received, struct zt_news *news, struct zt_error *err)
+{
+	struct json_object *message;
+	int ret = take_message(received, &message, err);
+
+	if (ret <= 0)
+		return ret;
+	*news = (struct zt_news){
+		.kind = zt_json_number(message, "kind"),
+		.spent = zt_json_number(message, "spent"),
+	};
+	zt_json_facts(message, "facts", &news->facts);
+	zt_json_strings(message, "reasons", &news->reasons);
+	json_object_put(message);
+	return 1;
+}
+
+void zt_news_free(struct zt_news *news)
+{
+	zt_facts_free(&news->facts);
+	zt_strings_free(&news->reasons);
+}
+
+/* Returns 0 at the channel's end. */
+static int await_message(struct line *line, struct json_object **message, struct zt_error *err)
+{
+	int ret;
+
+	while (!(ret = take_message(&line->received, message, err))) {
+		char chunk[4096];
+		ssize_t got = read(line->fd, chunk, sizeof(chunk));
+
+		if (!got)
+			return 0;
+		if (got > 0)
+			zt_text_append(&line->received, chunk, got);
+		else if (errno != EINTR)
+			return zt_fail_errno(err, "cannot read the guest's channel");
+	}
+	return ret;
+}
+
+static void tell_steps(void *context, bool starting, struct zt_facts *facts)
+{
+	struct zt_news news = { .kind = starting ? ZT_NEWS_EXECUTING : ZT_NEWS_EXECUTED };
+	struct line *line = context;
+	struct json_object *answer;
+	struct zt_error ignored; /* the job's last message fails too */
+
+	if (starting)
+		news.facts = *facts;
+	if (send_news(line->fd, &news, &ignored) || await_message(line, &answer, &ignored) <= 0)
+		return;
+	zt_json_facts(answer, "facts", facts);
+	json_object_put(answer);
+}
+
+static int serve_order(struct zt_station *station, struct line *line,
+		       const struct json_object *message, struct zt_error *err)
+{
+	struct zt_job job = {
+		.name = zt_strdup(zt_json_text(message, "name")),
+		.case_path = zt_strdup(zt_json_text(message, "case")),
+		.variant = zt_json_number(message, "variant"),
+		.label = zt_strdup(zt_json_text(message, "label")),
+		.trace_path = zt_strdup(zt_json_text(message, "trace")),
+	};
+	struct zt_order order = {
+		.job = &job,
+		.device = zt_json_text(message, "device"),
+		.time_limit = zt_json_number(message, "time-limit"),
+		.at_steps = tell_steps,
+		.context = line,
+	};
+	ZT_AUTOFREE char *absence = zt_attribute_read("%s", zt_json_text(message, "absence"));
+	struct zt_news news = { .kind = ZT_NEWS_ENDED };
+	struct zt_error why;
+	int ret;
+
+	zt_json_facts(message, "facts", &order.facts);
+	if (absence) {
+		zt_strings_add(&job.skipped, absence);
+	} else if (zt_station_run(station, &order, &why)) {
+		news.kind = ZT_NEWS_GAVE_UP;
+		zt_strings_add(&job.skipped, why.message);
+	}
+	news.reasons = job.skipped;
+	news.spent = station->stuck || station->unsure;
+	ret = send_news(line->fd, &news, err);
+	zt_facts_free(&order.facts);
+	zt_job_free(&job);
+	return ret;
+}
+
+int zt_agent_serve(const char *channel, uint64_t ring_bytes, struct zt_error *err)
+{
+	struct zt_station station = { .consent.destroy_data = true, .ring_bytes = ring_bytes };
+	struct line line = { .fd = open(channel, O_RDWR | O_CLOEXEC) };
+	struct json_object *message;
+	int ret;
+
+	if (line.fd < 0)
+		return zt_fail_errno(err, "%s", channel);
+	while ((ret = await_message(&line, &message, err)) > 0) {
+		ret = serve_order(&station, &line, message, err);
+		json_object_put(message);
+		if (ret)
+			break;
+	}
+	zt_station_close(&station);
+	zt_text_free(&line.received);
+	close(line.fd);
+	return ret;
+}

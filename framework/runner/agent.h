@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The agent carries out the host's orders in a guest. Both send one JSON object on each line.
+ * For each order it says "executing", then "executed", then "ended"; or only the last.
+ * It waits for an answer to the first two, so that the host knows when the steps run.
+ */
+#ifndef ZT_RUNNER_AGENT_H
+#define ZT_RUNNER_AGENT_H
+
+#include "base/text.h"
+#include "runner/station.h"
+
+enum zt_news_kind {
+	ZT_NEWS_EXECUTING,
+	ZT_NEWS_EXECUTED,
+	ZT_NEWS_ENDED,
+	ZT_NEWS_GAVE_UP,
+};
+
+struct zt_news {
+	enum zt_news_kind kind;
+	struct zt_facts facts; /* executing */
+	zt_strings reasons;    /* ended: to skip; gave up: why */
+	bool spent;	       /* ended: the guest is not fit for another job */
+};
+
+/* Serves orders from the character device at @channel until it ends. */
+int zt_agent_serve(const char *channel, uint64_t ring_bytes, struct zt_error *err);
+
+/* If the file @absence exists in the guest, it holds a reason to skip the job. */
+int zt_agent_send_order(int channel, const struct zt_order *order, const char *absence,
+			struct zt_error *err);
+/* The trace gets these @facts. */
+int zt_agent_send_answer(int channel, const struct zt_facts *facts, struct zt_error *err);
+/* Takes the first whole line off @received. Returns 1 with news, 0 if there is none, or an error.
+ */
+int zt_agent_take_news(struct zt_text *received, struct zt_news *news, struct zt_error *err);
+void zt_news_free(struct zt_news *news);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs cases for their traces rather than for a verdict, as blessing and profiling do. */
+#ifndef ZT_RUNNER_GATHER_H
+#define ZT_RUNNER_GATHER_H
+
+#include "runner/bench.h"
+#include "trace/trace.h"
+
+typedef ZT_VEC(struct zt_trace) zt_traces;
+
+/* A new folder for the traces, below $TMPDIR. The caller frees the name. */
+int zt_scratch_folder(char **path, struct zt_error *err);
+/* Removes it with all that it holds. */
+void zt_scratch_remove(const char *path);
+
+/* Shows progress if standard error is a terminal. */
+int zt_gather(struct zt_bench *bench, zt_jobs *jobs, struct zt_error *err);
+/* On failure, @traces keeps what was loaded before. */
+int zt_traces_load(zt_traces *traces, const zt_strings *paths, struct zt_error *err);
+void zt_traces_free(zt_traces *traces);
+
+#endif
