@@ -4,8 +4,11 @@
 
 #include <string.h>
 
+#include "vm/modules.h"
+#include "vm/requirements.h"
+
 struct guest_choices guest_choices;
-static struct zt_kernel kernel;
+static struct zt_kernel chosen;
 static char *append;
 
 const struct cli_option guest_options[] = {
@@ -39,40 +42,63 @@ static int choose_geometries(zt_strings *names, struct zt_error *err)
 	return ret;
 }
 
-static int choose(struct zt_guest_config *config, struct zt_error *err)
+int guest_options_open_kernel(struct zt_kernel *kernel)
 {
-	int ret;
+	struct zt_error err;
+	int ret = zt_kernel_open(kernel, guest_choices.kernel, &err);
 
-	if (choose_geometries(&config->geometries, err))
-		return CLI_BAD_INPUT;
-	ret = zt_kernel_open(&kernel, guest_choices.kernel, err);
 	if (ret)
-		return ret == -EINVAL ? CLI_BAD_INPUT : CLI_CANNOT_JUDGE;
-	zt_vec_for_each(path, &guest_choices.modules)
-		if (zt_kernel_replace_module(&kernel, *path, err))
-			return CLI_BAD_INPUT;
-	if (guest_choices.append.count)
-		append = zt_strings_join(&guest_choices.append, " ");
-	config->kernel = &kernel;
-	config->append = append;
+		return cli_report(ret == -EINVAL ? CLI_BAD_INPUT : CLI_CANNOT_JUDGE, &err);
+	zt_vec_for_each(path, &guest_choices.modules) {
+		if (zt_modules_replace(kernel, *path, &err)) {
+			zt_kernel_close(kernel);
+			return cli_report(CLI_BAD_INPUT, &err);
+		}
+	}
 	return CLI_PASSED;
+}
+
+static int check_kernel(void)
+{
+	zt_strings missing = { 0 };
+	ZT_AUTOFREE char *lines = NULL;
+
+	zt_requirements_missing(&chosen, ZT_NEED_TO_BOOT, &missing);
+	if (!guest_choices.untraced)
+		zt_requirements_missing(&chosen, ZT_NEED_TO_TRACE, &missing);
+	lines = zt_strings_join(&missing, "\n  ");
+	zt_strings_free(&missing);
+	if (!*lines)
+		return CLI_PASSED;
+	return cli_complain(CLI_CANNOT_JUDGE,
+			    "kernel %s lacks:\n  %s\n'zonetest doctor --kernel ...' gives the cure",
+			    chosen.release, lines);
 }
 
 int guest_options_apply(struct zt_guest_config *config)
 {
 	struct zt_error err;
-	int status = choose(config, &err);
+	int status = choose_geometries(&config->geometries, &err) ?
+			     cli_report(CLI_BAD_INPUT, &err) :
+			     guest_options_open_kernel(&chosen);
 
 	if (status == CLI_PASSED)
+		status = check_kernel();
+	if (status != CLI_PASSED) {
+		guest_options_release(config);
 		return status;
-	guest_options_release(config);
-	return cli_report(status, &err);
+	}
+	if (guest_choices.append.count)
+		append = zt_strings_join(&guest_choices.append, " ");
+	config->kernel = &chosen;
+	config->append = append;
+	return CLI_PASSED;
 }
 
 void guest_options_release(struct zt_guest_config *config)
 {
 	zt_strings_free(&config->geometries);
-	zt_kernel_close(&kernel);
+	zt_kernel_close(&chosen);
 	free(append);
 	append = NULL;
 }

@@ -11,14 +11,17 @@ struct guest_choices {
 	zt_strings append;
 	zt_strings geometries; /* as typed: each may be a comma list */
 	zt_strings modules;
+	bool untraced; /* set by a command that only needs the kernel to boot */
 };
 
 /* Put guest_options in a command's .options; parsing fills guest_choices. */
 extern const struct cli_option guest_options[];
 extern struct guest_choices guest_choices;
 
+/* Opens the chosen kernel. Returns CLI_PASSED, or an exit status after saying what is wrong. */
+int guest_options_open_kernel(struct zt_kernel *kernel);
 /*
- * Opens the chosen kernel and sets config's kernel, append and geometries (none if none was
+ * Opens the chosen kernel, checks its configuration, and sets config's kernel, append and geometries (none if none was
  * chosen). Returns CLI_PASSED, or an exit status after saying what is wrong.
  */
 int guest_options_apply(struct zt_guest_config *config);

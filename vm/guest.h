@@ -74,5 +74,6 @@ void zt_guest_close(struct zt_guest *guest);
 const char *zt_qemu_version(void);
 /* "kvm" or "tcg". */
 const char *zt_qemu_accelerator(void);
+bool zt_cpu_can_virtualise(void);
 
 #endif

@@ -2,15 +2,14 @@
 /* Builds a guest's initramfs, a cpio archive. */
 #include "vm/initramfs.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/process.h"
+#include "vm/modules.h"
 #include "vm/plan.h"
-
-#define MAX_FILE_BYTES (256U << 20)
 
 /* vm/init/, built as a static program. */
 extern const char zt_init_program[];
@@ -70,31 +69,13 @@ static void add_list(struct zt_text *archive, const char *name, char *const *ite
 	add_file(archive, name, &list);
 }
 
-static int read_unpacked(const char *path, struct zt_text *content, struct zt_error *err)
-{
-	static const char *const tools[][2] = { { ".xz", "xz" },
-						{ ".zst", "zstd" },
-						{ ".gz", "gzip" } };
-
-	for (size_t i = 0; i < ZT_COUNT(tools); i++) {
-		char *argv[] = { (char *)tools[i][1], "-dcf", (char *)path, NULL };
-		int status;
-
-		if (!zt_ends_with(path, tools[i][0]))
-			continue;
-		status = zt_process_output(argv, content, err);
-		return status > 0 ? zt_fail(err, -EIO, "%s: cannot be decompressed", path) : status;
-	}
-	return zt_file_read(path, MAX_FILE_BYTES, content, err);
-}
-
 /* Copies a host file to plan/NAME.SUFFIX, and lists NAME. */
 static int add_copy(struct zt_text *archive, struct zt_text *list, const char *path,
 		    const char *name, const char *suffix, struct zt_error *err)
 {
 	ZT_AUTOFREE char *entry = zt_format("plan/%s.%s", name, suffix);
 	struct zt_text content = { 0 };
-	int ret = read_unpacked(path, &content, err);
+	int ret = zt_read_unpacked(path, &content, err);
 
 	add_file(archive, entry, &content);
 	list_add(list, name);
@@ -102,37 +83,46 @@ static int add_copy(struct zt_text *archive, struct zt_text *list, const char *p
 }
 
 static void choose_modules(const struct zt_kernel *kernel, const zt_geometries *geometries,
-			   zt_strings *files)
+			   zt_modules *modules)
 {
 	/* Drivers come first, so that they probe their devices while the rest loads. */
 	zt_vec_for_each(geometry, geometries)
 		for (const char *const *name = driver_modules[geometry->driver]; *name; name++)
-			zt_kernel_module_files(kernel, *name, files);
+			zt_modules_add(modules, kernel, *name);
 	for (size_t i = 0; i < ZT_COUNT(boot_modules); i++)
-		zt_kernel_module_files(kernel, boot_modules[i], files);
-	zt_vec_for_each(path, &kernel->replacements) {
-		ZT_AUTOFREE char *name = zt_module_name(*path);
+		zt_modules_add(modules, kernel, boot_modules[i]);
+	zt_vec_for_each(module, &kernel->replacements)
+		zt_modules_add(modules, kernel, module->name);
+}
 
-		zt_kernel_module_files(kernel, name, files);
+static void add_modprobe_rules(struct zt_text *archive, const struct zt_kernel *kernel)
+{
+	struct zt_text rules = { 0 };
+
+	zt_vec_for_each(module, &kernel->replacements) {
+		zt_text_printf(&rules, "install %s /sbin/insmod ", module->name);
+		zt_text_shell_word(&rules, module->path);
+		zt_text_printf(&rules, " $CMDLINE_OPTS\n");
 	}
+	add_list(archive, ZT_PLAN_MODPROBE, (char *[]){ (char *)zt_text_str(&rules), NULL });
+	add_list(archive, ZT_PLAN_STOCK, (char *[]){ kernel->modules, NULL });
+	zt_text_free(&rules);
 }
 
 static int add_modules(struct zt_text *archive, const struct zt_kernel *kernel,
 		       const zt_geometries *geometries, struct zt_error *err)
 {
 	struct zt_text list = { 0 };
-	zt_strings files = { 0 };
+	zt_modules modules = { 0 };
 	int ret = 0;
 
-	choose_modules(kernel, geometries, &files);
-	for (size_t i = 0; !ret && i < files.count; i++) {
-		ZT_AUTOFREE char *name = zt_module_name(files.items[i]);
-
-		ret = add_copy(archive, &list, files.items[i], name, "ko", err);
-	}
-	zt_strings_free(&files);
+	choose_modules(kernel, geometries, &modules);
+	for (size_t i = 0; !ret && i < modules.count; i++)
+		ret = add_copy(archive, &list, modules.items[i].path, modules.items[i].name, "ko",
+			       err);
+	zt_modules_free(&modules);
 	add_file(archive, ZT_PLAN_MODULES, &list);
-	add_list(archive, ZT_PLAN_STOCK, (char *[]){ kernel->modules, NULL });
+	add_modprobe_rules(archive, kernel);
 	return ret;
 }
 
@@ -154,6 +144,7 @@ int zt_initramfs_build(struct zt_text *archive, const struct zt_guest_config *co
 {
 	ZT_AUTOFREE char *folder = getcwd(NULL, 0);
 	ZT_AUTOFREE char *data = zt_data_path("");
+	ZT_AUTOFREE char *program = zt_strdup(zt_program_path());
 	int ret;
 
 	if (!folder)
@@ -165,7 +156,7 @@ int zt_initramfs_build(struct zt_text *archive, const struct zt_guest_config *co
 	add_list(archive, ZT_PLAN_FOLDER, (char *[]){ folder, NULL });
 	add_list(archive, ZT_PLAN_OUTPUT, (char *[]){ (char *)output, NULL });
 	add_list(archive, ZT_PLAN_VISIBLE,
-		 (char *[]){ folder, data, config->kernel->modules, NULL });
+		 (char *[]){ folder, data, dirname(program), config->kernel->modules, NULL });
 	ret = add_modules(archive, config->kernel, geometries, err);
 	if (!ret)
 		ret = add_geometries(archive, geometries, err);

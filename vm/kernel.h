@@ -8,13 +8,22 @@
 
 #define ZT_DEFAULT_KERNEL "6.12"
 
+struct zt_module {
+	char *name; /* as the kernel knows it */
+	char *path;
+	char *needs; /* of a replacement: a comma list of names */
+};
+
+typedef ZT_VEC(struct zt_module) zt_modules;
+
 struct zt_kernel {
 	char *image;
 	char *release;		 /* as uname -r prints it */
 	char *config;		 /* the text of its .config; NULL if unknown */
 	char *modules;		 /* the folder that holds modules.dep; NULL if there is none */
 	char *dependencies; /* the text of modules.dep */
-	zt_strings replacements; /* module files that stand in for the kernel's own */
+	char *built_in; /* the text of modules.builtin */
+	zt_modules replacements; /* stand in for the kernel's own */
 };
 
 /*
@@ -23,15 +32,10 @@ struct zt_kernel {
  * mistake); any other error, that it could not be had. On failure nothing needs freeing.
  */
 int zt_kernel_open(struct zt_kernel *kernel, const char *choice, struct zt_error *err);
-int zt_kernel_replace_module(struct zt_kernel *kernel, const char *path, struct zt_error *err);
+/* Whether CONFIG_@option is known to be @value: 'y' or 'm'. */
+bool zt_kernel_option_is(const struct zt_kernel *kernel, const char *option, char value);
+/* Where kernels are kept, a folder each. The caller frees it. */
+char *zt_kernel_cache(void);
 void zt_kernel_close(struct zt_kernel *kernel);
-
-/*
- * Adds the files to load for a module, its dependencies first, unless @files has them. Adds
- * nothing if the module is built in or missing.
- */
-void zt_kernel_module_files(const struct zt_kernel *kernel, const char *name, zt_strings *files);
-/* The name that the kernel knows a module file by. The caller frees it. */
-char *zt_module_name(const char *path);
 
 #endif

@@ -11,6 +11,7 @@
 #define ZT_PLAN_VISIBLE "plan/visible"	   /* host folders that /run and /dev must not hide */
 #define ZT_PLAN_MODULES "plan/modules"	   /* NAME, for plan/NAME.ko, in the order of loading */
 #define ZT_PLAN_STOCK "plan/stock"	   /* the host's folder of modules, if there is one */
+#define ZT_PLAN_MODPROBE "plan/modprobe" /* the text of modprobe's configuration */
 #define ZT_PLAN_GEOMETRIES "plan/geometries" /* NAME, for plan/NAME.geometry */
 
 #define ZT_ROOT_TAG "root"

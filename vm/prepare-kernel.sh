@@ -1,14 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Makes a kernel ready to boot, in the cache, and prints its folder: prepare-kernel.sh CHOICE
+# Makes a kernel ready to boot and prints its folder: prepare-kernel.sh CHOICE CACHE
 # The folder holds image and release, and where they are known, config and modules/.
 # If CHOICE is no kernel, it prints the reason instead and exits 2.
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
-choice=$1
-cache=${XDG_CACHE_HOME:-${HOME:?}/.cache}/zonetest/kernels
-[[ $cache = /* ]] || cache=$PWD/$cache
+choice=$1 cache=$2
 
 exec 3>&1
 refuse() {
@@ -95,7 +93,7 @@ index_modules() {
 }
 
 prepare_debian() {
-	local root=$new/package images modules
+	local root=$new/package images modules used
 	mkdir -p "$root" "$new/lib/modules"
 	"$(dirname "$0")/fetch-kernel.sh" "$choice" "$root" >&2 || exit 1
 	images=("$root"/boot/vmlinuz-* "$root"/usr/lib/modules/*/vmlinuz*)
@@ -104,25 +102,22 @@ prepare_debian() {
 	rm -rf "$root"
 	# Emulated CPUs decompress slowly, so do it here for what guests load.
 	modules=$new/lib/modules/$(<"$new/release")
-	find "$modules" -name '*.ko.xz' -regextype posix-extended -regex \
-		'.*/kernel/(block|crypto|lib|net/9p|fs/(9p|netfs|btrfs|f2fs|zonefs|configfs)|drivers/(nvme|virtio|char|block/null_blk))/.*|.*/(scsi_(mod|common|debug)|sd_mod|dm-mod)\.ko\.xz' \
-		-print0 | xargs -0r -P2 -n32 xz -d
+	used='(block|crypto|lib|net/9p|fs/(9p|netfs|btrfs|f2fs|zonefs|configfs))/.*'
+	used+='|drivers/(nvme|virtio|char|block/null_blk)/.*'
+	used+='|.*/(scsi_(mod|common|debug)|sd_mod|dm-mod)\..*'
+	find "$modules" -regextype posix-extended -name '*.ko.xz' -regex ".*/kernel/($used)" -print0 |
+		xargs -0r -P2 -n32 xz -d
 	index_modules
 }
 
 prepare_tree() {
-	local modules file
+	local modules
 	take_image "$image" "$tree/.config"
-	[ -s "$tree/modules.order" ] || return 0
+	[ "${#tree_modules[@]}" -gt 0 ] || return 0
 	modules=$new/lib/modules/$(<"$new/release")
 	mkdir -p "$modules/kernel"
-	for file in "${tree_modules[@]}"; do
-		[ -f "$file" ] || refuse "$file: is not built; run 'make modules' in the tree"
-		file=${file#"$tree/"}
-		mkdir -p "$modules/kernel/$(dirname "$file")"
-		ln -s "$tree/$file" "$modules/kernel/$file"
-	done
-	sed 's/\.o$/.ko/; s|^|kernel/|' "$tree/modules.order" >"$modules/modules.order"
+	printf '%s\0' "${tree_modules[@]}" | xargs -0 ln -st "$modules/kernel"
+	printf 'kernel/%s\n' "${tree_modules[@]##*/}" >"$modules/modules.order"
 	cp "$tree"/modules.builtin* "$modules"
 	index_modules
 }
@@ -132,8 +127,8 @@ prepare_image() {
 	local folder=${image%/*} name=${image##*/} modules release
 	take_image "$image" "$folder/config-${name#*-}" "$folder/config"
 	release=$(<"$new/release")
-	for modules in "$folder"/../{,usr/}lib/modules/"$release" "$folder/../$release"; do
-		[ -d "$modules/kernel" ] || continue
+	for modules in "${module_folders[@]}"; do
+		[[ ${modules##*/} = "$release" && -d $modules/kernel ]] || continue
 		if [ -f "$modules/modules.dep" ]; then
 			ln -s "$(realpath "$modules")" "$new/modules"
 		else
@@ -165,8 +160,8 @@ locate() {
 	image=$(realpath -- "$path")
 	if [ -d "$image" ]; then
 		tree=$image image=$image/arch/x86/boot/bzImage
-		[ -f "$image" ] && [ ! "$tree/vmlinux" -nt "$image" ] || [ ! -f "$tree/vmlinux" ] ||
-			image=$tree/vmlinux
+		# Also true if there is no bzImage.
+		[ ! "$tree/vmlinux" -nt "$image" ] || image=$tree/vmlinux
 		[ -f "$image" ] || refuse "$choice: holds no arch/x86/boot/bzImage or vmlinux; build it first"
 	else
 		tree=${image%/arch/x86/boot/bzImage}
@@ -177,29 +172,44 @@ locate() {
 	if [ ! -f "$image" ] || ! { is_elf "$image" || is_bzimage "$image"; }; then
 		refuse "$image: is neither a bzImage nor an ELF vmlinux"
 	fi
+	module_folders=("${image%/*}"/{,../,../../../}{,usr/}lib/modules/* /lib/modules/*)
 	[ -z "$tree" ] || [ ! -f "$tree/modules.order" ] || while read -r path; do
-		tree_modules+=("$tree/${path%.*}.ko")
+		[ ! -f "$tree/${path%.*}.ko" ] || tree_modules+=("$tree/${path%.*}.ko")
 	done <"$tree/modules.order"
 }
 
-digest() { sha256sum | cut -c1-16; }
+fingerprint() {
+	printf '%s\0' "$@" | { xargs -0 stat -Lc '%n %s %y' 2>&1 || :; } | sha256sum | cut -c1-16
+}
 
-tree='' tree_modules=()
+prepare() {
+	if [ -n "$tree" ]; then
+		prepare_tree
+	elif [ -n "$image" ]; then
+		prepare_image
+	else
+		prepare_debian
+	fi
+}
+
+image='' tree='' tree_modules=() module_folders=()
 case $choice in
 6.1 | 6.12 | latest)
-	name=$choice prepare=prepare_debian
+	name=$choice
 	;;
 *)
 	locate
-	prepare=prepare_${tree:+tree}
-	[ -n "$tree" ] || prepare=prepare_image
 	# A rebuild gets a new folder, so that a run of the earlier build is not disturbed.
-	name=local-$({ stat -Lc '%n %s %y' "$image" "${tree_modules[@]}" 2>&1 || :; } | digest)
+	name=local-$(fingerprint "$image" "$tree/.config" "${image%/*}"/config* \
+		"${tree_modules[@]}" "${module_folders[@]}")
 	;;
 esac
 
 if [ ! -d "$cache/$name" ]; then
-	mkdir -p "$cache"
+	if ! mkdir -p "$cache" || [ ! -w "$cache" ]; then
+		echo "zonetest: cannot write in $cache; set XDG_CACHE_HOME to another folder" >&2
+		exit 1
+	fi
 	exec 9>"$cache/$name.lock"
 	flock -n 9 || {
 		echo "zonetest: waiting for another run that prepares this kernel" >&2
@@ -211,7 +221,7 @@ if [ ! -d "$cache/$name" ]; then
 	trap 'rm -rf "$new"' EXIT
 	rm -rf "$new"
 	mkdir "$new"
-	"$prepare"
+	prepare
 	mv -T "$new" "$cache/$name"
 	# A bisection leaves many builds behind: drop those unused for a day.
 	find "$cache" -maxdepth 1 -name 'local-*' -mtime +0 -exec rm -rf {} +

@@ -24,6 +24,8 @@ static const char kernel_arguments[] =
 	"console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic panic=-1 nvme.poll_queues=1 "
 	/* Emulated timers look broken to the kernel when the host is busy. */
 	"tsc=reliable no_timer_check "
+	/* At fixed addresses, QEMU reuses its translations of the libraries: execs take half. */
+	"norandmaps "
 	/* A throwaway guest has no use for hardening and self-tests, and they are slow. */
 	"mitigations=off nokaslr init_on_alloc=0 audit=0 cryptomgr.notests rcupdate.rcu_expedited=1";
 
@@ -40,13 +42,25 @@ const char *zt_qemu_version(void)
 	return version[0] ? version : NULL;
 }
 
+bool zt_cpu_can_virtualise(void)
+{
+	struct zt_text cpus = { 0 };
+	struct zt_error ignored;
+	bool can;
+
+	/* The first CPU's flags are enough, so a file over the limit is no failure. */
+	zt_file_read("/proc/cpuinfo", 32768, &cpus, &ignored);
+	can = strstr(zt_text_str(&cpus), " vmx ") || strstr(zt_text_str(&cpus), " svm ");
+	zt_text_free(&cpus);
+	return can;
+}
+
 /* /dev/kvm can open and yet crash guests; then the CPU shows no virtualisation flag. */
 static bool kvm_works(void)
 {
-	ZT_AUTOFREE char *cpus = zt_attribute_read("/proc/cpuinfo");
 	int kvm, machine;
 
-	if (!cpus || (!strstr(cpus, " vmx ") && !strstr(cpus, " svm ")))
+	if (!zt_cpu_can_virtualise())
 		return false;
 	kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
 	if (kvm < 0)
@@ -65,6 +79,38 @@ const char *zt_qemu_accelerator(void)
 	return kvm_works() ? "kvm" : "tcg";
 }
 
+/* Reads the clock between two close readings of the cycle counter. */
+static void read_clocks(uint64_t *cycles, uint64_t *ns)
+{
+	uint64_t closest = UINT64_MAX;
+
+	for (int i = 0; i < 20; i++) {
+		uint64_t before = __builtin_ia32_rdtsc();
+		uint64_t now = zt_now();
+		uint64_t gap = __builtin_ia32_rdtsc() - before;
+
+		if (gap > closest)
+			continue;
+		closest = gap;
+		*cycles = before + gap / 2;
+		*ns = now;
+	}
+}
+
+/*
+ * An emulated CPU reads the host's cycle counter. A guest that measures its rate on a busy host
+ * can get it wrong, and every latency with it.
+ */
+static uint64_t host_cycles_per_ms(void)
+{
+	uint64_t cycles[2] = { 0 }, ns[2] = { 0 };
+
+	read_clocks(&cycles[0], &ns[0]);
+	usleep(5000);
+	read_clocks(&cycles[1], &ns[1]);
+	return (cycles[1] - cycles[0]) * ZT_NS_PER_MS / ZT_MAX(ns[1] - ns[0], 1);
+}
+
 static void add_processors(struct zt_qemu *qemu, bool count_instructions)
 {
 	const char *accelerator = count_instructions ? "tcg" : zt_qemu_accelerator();
@@ -81,28 +127,48 @@ static void add_processors(struct zt_qemu *qemu, bool count_instructions)
 	add_option(qemu, "-accel", "%s", accelerator);
 }
 
+static unsigned int count_driver(const zt_geometries *geometries, enum zt_driver driver)
+{
+	unsigned int count = 0;
+
+	zt_vec_for_each(geometry, geometries)
+		count += geometry->driver == driver;
+	return count;
+}
+
+/* null_blk and scsi_debug make a disk unasked, at boot if they are built in. */
+static void add_driver_arguments(struct zt_text *text, const struct zt_kernel *kernel,
+				 const zt_geometries *geometries)
+{
+	if (count_driver(geometries, ZT_DRIVER_NULL_BLK) ||
+	    zt_kernel_option_is(kernel, "BLK_DEV_NULL_BLK", 'y'))
+		zt_text_printf(text, " null_blk.nr_devices=0");
+	if (!count_driver(geometries, ZT_DRIVER_SCSI_DEBUG) &&
+	    zt_kernel_option_is(kernel, "SCSI_DEBUG", 'y'))
+		zt_text_printf(text, " scsi_debug.add_host=0");
+	zt_vec_for_each(geometry, geometries) {
+		if (geometry->driver != ZT_DRIVER_SCSI_DEBUG)
+			continue;
+		zt_vec_for_each(setting, &geometry->settings)
+			zt_text_printf(text, " scsi_debug.%s", *setting);
+	}
+}
+
 static int add_kernel(struct zt_qemu *qemu, const struct zt_guest_config *config,
 		      const zt_geometries *geometries, struct zt_error *err)
 {
 	struct zt_text text = { 0 };
 	ZT_AUTOFREE char *arguments = NULL;
-	unsigned int scsi_disks = 0, null_disks = 0;
 
+	if (count_driver(geometries, ZT_DRIVER_SCSI_DEBUG) > 1)
+		return zt_fail(err, -EINVAL, "a guest can hold only one scsi_debug geometry");
 	zt_text_printf(&text, "%s", kernel_arguments);
-	zt_vec_for_each(geometry, geometries) {
-		if (geometry->driver == ZT_DRIVER_NULL_BLK && !null_disks++)
-			zt_text_printf(&text, " null_blk.nr_devices=0");
-		if (geometry->driver != ZT_DRIVER_SCSI_DEBUG)
-			continue;
-		scsi_disks++;
-		zt_vec_for_each(setting, &geometry->settings)
-			zt_text_printf(&text, " scsi_debug.%s", *setting);
-	}
+	if (!config->count_instructions && strcmp(zt_qemu_accelerator(), "kvm") != 0)
+		zt_text_printf(&text, " tsc_early_khz=%" PRIu64, host_cycles_per_ms());
+	add_driver_arguments(&text, config->kernel, geometries);
 	if (config->append)
 		zt_text_printf(&text, " %s", config->append);
 	arguments = zt_text_take(&text);
-	if (scsi_disks > 1)
-		return zt_fail(err, -EINVAL, "a guest can hold only one scsi_debug geometry");
 	if (strlen(arguments) > MAX_KERNEL_ARGUMENTS)
 		return zt_fail(err, -EINVAL, "the kernel arguments are %zu bytes over the limit of %u",
 			       strlen(arguments) - MAX_KERNEL_ARGUMENTS, MAX_KERNEL_ARGUMENTS);

@@ -3,6 +3,7 @@
 #include "base/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -122,6 +123,8 @@ int zt_write_all(int fd, const void *data, size_t size)
 
 		if (written >= 0)
 			done += (size_t)written;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ fd, POLLOUT }, 1, -1);
 		else if (errno != EINTR)
 			return -errno;
 	}

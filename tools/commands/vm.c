@@ -101,6 +101,7 @@ static int run(const struct cli_args *args)
 	config.command = args->command;
 	/* Reading the terminal from the background would stop this process. */
 	config.with_input = !isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp();
+	guest_choices.untraced = true;
 	status = guest_options_apply(&config);
 	if (status != CLI_PASSED)
 		return status;

@@ -18,6 +18,7 @@ struct plan {
 	zt_strings visible;
 	zt_strings modules;
 	zt_strings stock;
+	zt_strings modprobe;
 	zt_geometries geometries;
 };
 

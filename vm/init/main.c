@@ -59,6 +59,7 @@ static int read_plan(struct plan *plan, struct zt_error *err)
 	      read_list(ZT_PLAN_OUTPUT, &plan->output, err) ||
 	      read_list(ZT_PLAN_VISIBLE, &plan->visible, err) ||
 	      read_list(ZT_PLAN_MODULES, &plan->modules, err) ||
+	      read_list(ZT_PLAN_MODPROBE, &plan->modprobe, err) ||
 	      read_list(ZT_PLAN_STOCK, &plan->stock, err);
 	zt_strings_free(&names);
 	zt_strings_free(&paths);

@@ -11,6 +11,7 @@
 #include "vm/init/init.h"
 
 #define MODULE_ROOT "/run/zonetest"
+#define RULES MODULE_ROOT "/modprobe.conf"
 #define MODPROBE INIT_PROGRAMS "/modprobe"
 
 /* The kernel leaves MODULE.NAME=VALUE arguments to whoever loads the module. */
@@ -41,7 +42,8 @@ static int load(const char *name, const char *arguments, struct zt_error *err)
 	if (fd < 0)
 		return zt_fail_errno(err, "%s", path);
 	if (syscall(SYS_finit_module, fd, parameters, 0))
-		ret = zt_fail_errno(err, "cannot load the module %s", name);
+		ret = zt_fail_errno(err, "cannot load the module %s%s", name,
+				    errno == ENOEXEC ? ", which was built for another kernel" : "");
 	close(fd);
 	unlink(path);
 	return ret;
@@ -73,6 +75,7 @@ static int wrap(const char *program, const char *options, struct zt_error *err)
 
 int init_offer_modprobe(const struct plan *plan, struct zt_error *err)
 {
+	const char *rules = plan->modprobe.items[0];
 	ZT_AUTOFREE char *link = NULL;
 	struct zt_error ignored;
 	struct utsname names;
@@ -84,7 +87,8 @@ int init_offer_modprobe(const struct plan *plan, struct zt_error *err)
 	if (symlink(".", MODULE_ROOT "/usr") ||
 	    (plan->stock.count && symlink(plan->stock.items[0], link)))
 		return zt_fail_errno(err, "cannot make %s", link);
-	if (wrap("modprobe", "-d " MODULE_ROOT " -C /dev/null", err) ||
+	if (zt_file_write(RULES, rules, strlen(rules), err) ||
+	    wrap("modprobe", "-d " MODULE_ROOT " -C " RULES, err) ||
 	    wrap("modinfo", "-b " MODULE_ROOT, err))
 		return -EIO;
 	/* A kernel without modules has no such setting. */

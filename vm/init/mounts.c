@@ -66,8 +66,7 @@ static int keep_visible(const char *path, struct zt_error *err)
 {
 	ZT_AUTOFREE char *source = zt_format(HOST "%s", path);
 
-	if ((!zt_starts_with(path, "/run/") && !zt_starts_with(path, "/dev/shm/")) ||
-	    zt_is_folder(path))
+	if (!zt_starts_with(path, "/run/") && !zt_starts_with(path, "/dev/shm/"))
 		return 0;
 	return mount_at(source, path, "bind", MS_BIND, NULL, err);
 }

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kernel options that zonetest needs. */
+#include "vm/requirements.h"
+
+#include "vm/modules.h"
+
+static const struct requirement {
+	enum zt_need need;
+	const char *option;
+	const char *use;
+	const char *module; /* NULL if it must be built in */
+} requirements[] = {
+	{ ZT_NEED_TO_BOOT, "X86_64", "the guest's machine" },
+	{ ZT_NEED_TO_BOOT, "PCI", "the guest's machine" },
+	{ ZT_NEED_TO_BOOT, "SERIAL_8250_CONSOLE", "the console log" },
+	{ ZT_NEED_TO_BOOT, "BLK_DEV_INITRD", "the guest's init" },
+	{ ZT_NEED_TO_BOOT, "BINFMT_ELF", "running programs" },
+	{ ZT_NEED_TO_BOOT, "BINFMT_SCRIPT", "running scripts" },
+	{ ZT_NEED_TO_BOOT, "SIGNALFD", "the guest's init" },
+	{ ZT_NEED_TO_BOOT, "DEVTMPFS", "/dev" },
+	{ ZT_NEED_TO_BOOT, "PROC_FS", "/proc" },
+	{ ZT_NEED_TO_BOOT, "SYSFS", "/sys" },
+	{ ZT_NEED_TO_BOOT, "TMPFS", "/dev/shm and $TMPDIR" },
+	{ ZT_NEED_TO_BOOT, "VIRTIO_PCI", "talking to the host", "virtio_pci" },
+	{ ZT_NEED_TO_BOOT, "VIRTIO_CONSOLE", "talking to the host", "virtio_console" },
+	{ ZT_NEED_TO_BOOT, "NET_9P_VIRTIO", "the host's files", "9pnet_virtio" },
+	{ ZT_NEED_TO_BOOT, "9P_FS", "the host's files", "9p" },
+	{ ZT_NEED_TO_BOOT, "BLK_DEV_ZONED", "zoned devices" },
+
+	{ ZT_NEED_TO_TRACE, "BLK_DEV_NVME", "the ZNS namespace", "nvme" },
+	{ ZT_NEED_TO_TRACE, "IO_URING", "workloads" },
+	{ ZT_NEED_TO_TRACE, "FUTEX", "threads" },
+	{ ZT_NEED_TO_TRACE, "EPOLL", "draining events" },
+	{ ZT_NEED_TO_TRACE, "PRINTK", "judging the kernel log" },
+	{ ZT_NEED_TO_TRACE, "BPF_SYSCALL", "capturing events" },
+	{ ZT_NEED_TO_TRACE, "BPF_EVENTS", "attaching to tracepoints" },
+	{ ZT_NEED_TO_TRACE, "DEBUG_INFO_BTF", "choosing probes and reading requests" },
+
+	{ ZT_NEED_FOR_SOME_CASES, "BLK_DEV_IO_TRACE", "blktrace as a witness" },
+	{ ZT_NEED_FOR_SOME_CASES, "DEBUG_FS", "blktrace as a witness" },
+	{ ZT_NEED_FOR_SOME_CASES, "MQ_IOSCHED_DEADLINE", "write ordering", "mq_deadline" },
+	{ ZT_NEED_FOR_SOME_CASES, "BLK_DEV_INTEGRITY", "the metadata geometry" },
+	{ ZT_NEED_FOR_SOME_CASES, "NVME_MULTIPATH", "the multipath geometry" },
+	{ ZT_NEED_FOR_SOME_CASES, "BLK_DEV_NULL_BLK", "the null_blk geometries", "null_blk" },
+	{ ZT_NEED_FOR_SOME_CASES, "SCSI_DEBUG", "the scsi_debug geometry", "scsi_debug" },
+	{ ZT_NEED_FOR_SOME_CASES, "BLK_DEV_SD", "the scsi_debug geometry", "sd_mod" },
+	{ ZT_NEED_FOR_SOME_CASES, "BLK_DEV_DM", "the dm-linear geometry", "dm_mod" },
+	{ ZT_NEED_FOR_SOME_CASES, "BTRFS_FS", "appends from the block layer", "btrfs" },
+	{ ZT_NEED_FOR_SOME_CASES, "ZONEFS_FS", "zonefs cases", "zonefs" },
+	{ ZT_NEED_FOR_SOME_CASES, "F2FS_FS", "F2FS events", "f2fs" },
+	{ ZT_NEED_FOR_SOME_CASES, "UPROBE_EVENTS", "RocksDB events" },
+	{ ZT_NEED_FOR_SOME_CASES, "SYSVIPC", "fio" },
+};
+
+/* NULL if it is met, else what to add to its name. */
+static const char *shortfall(const struct zt_kernel *kernel, const struct requirement *requirement)
+{
+	zt_modules modules = { 0 };
+	bool found;
+
+	if (zt_kernel_option_is(kernel, requirement->option, 'y'))
+		return NULL;
+	if (!zt_kernel_option_is(kernel, requirement->option, 'm'))
+		return "";
+	if (!requirement->module)
+		return ": it must be built in";
+	found = zt_modules_add(&modules, kernel, requirement->module);
+	zt_modules_free(&modules);
+	return found ? NULL : ": it is a module, and the module's file was not found";
+}
+
+void zt_requirements_missing(const struct zt_kernel *kernel, enum zt_need need, zt_strings *lines)
+{
+	for (size_t i = 0; kernel->config && i < ZT_COUNT(requirements); i++) {
+		const struct requirement *requirement = &requirements[i];
+		const char *more = requirement->need == need ? shortfall(kernel, requirement) : NULL;
+
+		if (more)
+			zt_strings_addf(lines, "CONFIG_%s, for %s%s", requirement->option,
+					requirement->use, more);
+	}
+}
