@@ -78,9 +78,9 @@ static int check_kernel(void)
 int guest_options_apply(struct zt_guest_config *config)
 {
 	struct zt_error err;
-	int status = choose_geometries(&config->geometries, &err) ?
-			     cli_report(CLI_BAD_INPUT, &err) :
-			     guest_options_open_kernel(&chosen);
+	int status = choose_geometries(&config->geometries, &err)
+			     ? cli_report(CLI_BAD_INPUT, &err)
+			     : guest_options_open_kernel(&chosen);
 
 	if (status == CLI_PASSED)
 		status = check_kernel();

@@ -21,8 +21,9 @@ extern struct guest_choices guest_choices;
 /* Opens the chosen kernel. Returns CLI_PASSED, or an exit status after saying what is wrong. */
 int guest_options_open_kernel(struct zt_kernel *kernel);
 /*
- * Opens the chosen kernel, checks its configuration, and sets config's kernel, append and geometries (none if none was
- * chosen). Returns CLI_PASSED, or an exit status after saying what is wrong.
+ * Opens the chosen kernel, checks its configuration, and sets config's kernel, append and
+ * geometries (none if none was chosen). Returns CLI_PASSED, or an exit status after saying what is
+ * wrong.
  */
 int guest_options_apply(struct zt_guest_config *config);
 void guest_options_release(struct zt_guest_config *config);

@@ -51,8 +51,10 @@ char *zt_console_last_line(int fd)
 static const char *cause_in(const char *line)
 {
 	static const char *const marks[] = {
-		"BUG: kernel NULL", "BUG: unable to handle", "kernel BUG at",
-		"general protection fault", "divide error", "Oops", "int3: ", "Kernel panic",
+		"BUG: kernel NULL", "BUG: unable to handle",
+		"kernel BUG at",    "general protection fault",
+		"divide error",	    "Oops",
+		"int3: ",	    "Kernel panic",
 	};
 	const char *found = strstr(line, ZT_INIT_FAILED);
 

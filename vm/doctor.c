@@ -14,7 +14,11 @@
 
 #define OLDEST_QEMU "7.2"
 
-enum finding { FINE, NOTE, PROBLEM };
+enum finding {
+	FINE,
+	NOTE,
+	PROBLEM
+};
 
 ZT_PRINTF(3, 4)
 static void say(struct zt_doctor *doctor, enum finding finding, const char *format, ...)
@@ -76,8 +80,8 @@ static void check_purpose(struct zt_doctor *doctor, const struct zt_lines *table
 		say(doctor, purpose->if_missing, "not found, and needed %s: %s", purpose->text,
 		    zt_text_str(&signs));
 		prescribe(doctor,
-			  is_present("apt-get") ? "apt-get install" :
-						  "install the equivalents of Debian's",
+			  is_present("apt-get") ? "apt-get install"
+						: "install the equivalents of Debian's",
 			  zt_text_str(&packages));
 	} else {
 		say(doctor, FINE, "all that is needed %s", purpose->text);

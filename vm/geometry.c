@@ -215,7 +215,8 @@ int zt_geometry_names(zt_strings *names, struct zt_error *err)
 
 	zt_vec_for_each(file, &files)
 		if (zt_ends_with(*file, SUFFIX))
-			zt_strings_addf(names, "%.*s", (int)(strlen(*file) - strlen(SUFFIX)), *file);
+			zt_strings_addf(names, "%.*s", (int)(strlen(*file) - strlen(SUFFIX)),
+					*file);
 	zt_strings_free(&files);
 	return ret;
 }

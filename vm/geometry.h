@@ -50,7 +50,8 @@ struct zt_geometry {
 
 typedef ZT_VEC(struct zt_geometry) zt_geometries;
 
-/* @name is a shipped geometry, or the path of a .geometry file. On failure nothing needs freeing. */
+/* @name is a shipped geometry, or the path of a .geometry file. On failure nothing needs freeing.
+ */
 int zt_geometry_load(struct zt_geometry *geometry, const char *name, struct zt_error *err);
 void zt_geometry_free(struct zt_geometry *geometry);
 /* Whether QEMU provides the device, rather than the guest's kernel. */

@@ -68,8 +68,8 @@ static int add_boot_files(struct zt_guest *guest, struct zt_qemu *qemu, const ch
 		return initramfs;
 	if (zt_write_all(initramfs, archive->data, archive->length))
 		return zt_fail_errno(err, "cannot write the guest's initramfs");
-	console = console_path ? open(console_path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) :
-				 memfd_create("console", MFD_CLOEXEC);
+	console = console_path ? open(console_path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+			       : memfd_create("console", MFD_CLOEXEC);
 	if (console < 0)
 		return zt_fail_errno(err, "cannot write %s", console_path ? console_path : "a log");
 	zt_vec_push(&qemu->files, console);

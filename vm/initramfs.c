@@ -36,7 +36,8 @@ static void pad(struct zt_text *archive)
 static void add_entry(struct zt_text *archive, const char *name, mode_t mode, const void *data,
 		      size_t size)
 {
-	/* Inode, mode, owner, group, links, time, size, four device numbers, name size, checksum. */
+	/* Inode, mode, owner, group, links, time, size, four device numbers, name size, checksum.
+	 */
 	const size_t fields[] = { 0, mode, 0, 0, 1, 0, size, 0, 0, 0, 0, strlen(name) + 1, 0 };
 
 	zt_text_printf(archive, "070701");

@@ -101,4 +101,3 @@ void zt_kernel_close(struct zt_kernel *kernel)
 	zt_modules_free(&kernel->replacements);
 	*kernel = (struct zt_kernel){ 0 };
 }
-

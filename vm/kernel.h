@@ -21,8 +21,8 @@ struct zt_kernel {
 	char *release;		 /* as uname -r prints it */
 	char *config;		 /* the text of its .config; NULL if unknown */
 	char *modules;		 /* the folder that holds modules.dep; NULL if there is none */
-	char *dependencies; /* the text of modules.dep */
-	char *built_in; /* the text of modules.builtin */
+	char *dependencies;	 /* the text of modules.dep */
+	char *built_in;		 /* the text of modules.builtin */
 	zt_modules replacements; /* stand in for the kernel's own */
 };
 

@@ -146,8 +146,8 @@ static void read_information(struct zt_text *file, struct zt_module *module)
 	     elf && !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
 		const Elf64_Shdr *header = elf64_getshdr(section);
 		const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
-		const Elf_Data *data = name && !strcmp(name, ".modinfo") ?
-					       elf_rawdata(section, NULL) : NULL;
+		const Elf_Data *data =
+			name && !strcmp(name, ".modinfo") ? elf_rawdata(section, NULL) : NULL;
 
 		for (size_t at = 0; data && data->d_buf && at < data->d_size;) {
 			ZT_AUTOFREE char *entry =
@@ -187,8 +187,9 @@ int zt_modules_replace(struct zt_kernel *kernel, const char *path, struct zt_err
 			       module->name);
 	built_in = line_of(kernel->built_in, module->name);
 	if (built_in)
-		return zt_fail(err, -EINVAL, "%s: %s is built into kernel %s, so nothing can replace it",
-			       path, module->name, kernel->release);
+		return zt_fail(err, -EINVAL,
+			       "%s: %s is built into kernel %s, so nothing can replace it", path,
+			       module->name, kernel->release);
 	if (kernel->config && !zt_kernel_option_is(kernel, "MODULES", 'y'))
 		return zt_fail(err, -EINVAL, "%s: kernel %s lacks CONFIG_MODULES", path,
 			       kernel->release);

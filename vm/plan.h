@@ -7,11 +7,11 @@
 #define ZT_PLAN_COMMAND "plan/command"
 #define ZT_PLAN_ENVIRONMENT "plan/environment"
 #define ZT_PLAN_FOLDER "plan/folder"
-#define ZT_PLAN_OUTPUT "plan/output"	   /* empty without an output folder */
-#define ZT_PLAN_VISIBLE "plan/visible"	   /* host folders that /run and /dev must not hide */
-#define ZT_PLAN_MODULES "plan/modules"	   /* NAME, for plan/NAME.ko, in the order of loading */
-#define ZT_PLAN_STOCK "plan/stock"	   /* the host's folder of modules, if there is one */
-#define ZT_PLAN_MODPROBE "plan/modprobe" /* the text of modprobe's configuration */
+#define ZT_PLAN_OUTPUT "plan/output"	     /* empty without an output folder */
+#define ZT_PLAN_VISIBLE "plan/visible"	     /* host folders that /run and /dev must not hide */
+#define ZT_PLAN_MODULES "plan/modules"	     /* NAME, for plan/NAME.ko, in the order of loading */
+#define ZT_PLAN_STOCK "plan/stock"	     /* the host's folder of modules, if there is one */
+#define ZT_PLAN_MODPROBE "plan/modprobe"     /* the text of modprobe's configuration */
 #define ZT_PLAN_GEOMETRIES "plan/geometries" /* NAME, for plan/NAME.geometry */
 
 #define ZT_ROOT_TAG "root"

@@ -170,7 +170,8 @@ static int add_kernel(struct zt_qemu *qemu, const struct zt_guest_config *config
 		zt_text_printf(&text, " %s", config->append);
 	arguments = zt_text_take(&text);
 	if (strlen(arguments) > MAX_KERNEL_ARGUMENTS)
-		return zt_fail(err, -EINVAL, "the kernel arguments are %zu bytes over the limit of %u",
+		return zt_fail(err, -EINVAL,
+			       "the kernel arguments are %zu bytes over the limit of %u",
 			       strlen(arguments) - MAX_KERNEL_ARGUMENTS, MAX_KERNEL_ARGUMENTS);
 	add_option(qemu, "-kernel", "%s", config->kernel->image);
 	add_option(qemu, "-append", "%s", arguments);
@@ -210,7 +211,8 @@ static int add_image(struct zt_qemu *qemu, const char *node, uint64_t size, stru
 	if (ftruncate(fd, (off_t)size))
 		return zt_fail_errno(err, "cannot make an image of %s", zt_size_label(size).text);
 	add_option(qemu, "-blockdev",
-		   "file,node-name=%s,filename=/proc/self/fd/%d,locking=off,discard=unmap", node, fd);
+		   "file,node-name=%s,filename=/proc/self/fd/%d,locking=off,discard=unmap", node,
+		   fd);
 	return 0;
 }
 
@@ -279,12 +281,19 @@ int zt_qemu_add_machine(struct zt_qemu *qemu, const struct zt_guest_config *conf
 			const zt_geometries *geometries, const char *output, struct zt_error *err)
 {
 	static const char *const fixed[] = {
-		ZT_QEMU,    "-nodefaults", "-no-user-config",
-		"-no-reboot", "-display", "none",
-		"-machine", "q35,sata=off,smbus=off,smm=off,vmport=off,i8042=off",
-		"-m", "2G",
+		ZT_QEMU,
+		"-nodefaults",
+		"-no-user-config",
+		"-no-reboot",
+		"-display",
+		"none",
+		"-machine",
+		"q35,sata=off,smbus=off,smm=off,vmport=off,i8042=off",
+		"-m",
+		"2G",
 		/* Without ioeventfd, what the guest wrote has left it when the write returns. */
-		"-device", "virtio-serial-pci,max_ports=8,ioeventfd=off",
+		"-device",
+		"virtio-serial-pci,max_ports=8,ioeventfd=off",
 	};
 	int ret;
 

@@ -73,7 +73,8 @@ void zt_requirements_missing(const struct zt_kernel *kernel, enum zt_need need, 
 {
 	for (size_t i = 0; kernel->config && i < ZT_COUNT(requirements); i++) {
 		const struct requirement *requirement = &requirements[i];
-		const char *more = requirement->need == need ? shortfall(kernel, requirement) : NULL;
+		const char *more =
+			requirement->need == need ? shortfall(kernel, requirement) : NULL;
 
 		if (more)
 			zt_strings_addf(lines, "CONFIG_%s, for %s%s", requirement->option,

@@ -12,8 +12,8 @@ static int run(const struct cli_args *args)
 	struct zt_error err;
 
 	if (!strcmp(what, "completion"))
-		return manual_write_completion(stdout, &err) ? cli_report(CLI_BAD_INPUT, &err) :
-							       CLI_PASSED;
+		return manual_write_completion(stdout, &err) ? cli_report(CLI_BAD_INPUT, &err)
+							     : CLI_PASSED;
 	if (strcmp(what, "page") != 0)
 		return cli_complain(CLI_BAD_INPUT, "'%s' is neither page nor completion", what);
 	manual_write_page(stdout);

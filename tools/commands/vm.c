@@ -49,7 +49,8 @@ static int attend(struct zt_guest *guest)
 	while (!ended && !ret) {
 		struct pollfd fds[] = {
 			{ guest->wake, POLLIN },
-			{ input_waits ? guest->input : STDIN_FILENO, input_waits ? POLLOUT : POLLIN },
+			{ input_waits ? guest->input : STDIN_FILENO,
+			  input_waits ? POLLOUT : POLLIN },
 		};
 
 		if (poll(fds, reading ? 2 : 1, -1) > 0 && fds[1].revents) {
@@ -86,8 +87,8 @@ static int run_in_guest(void)
 	if (ret)
 		return cli_report(ret == -EINVAL ? CLI_BAD_INPUT : CLI_CANNOT_JUDGE, &err);
 	ret = attend(&guest);
-	ret = ret ? cli_complain(CLI_BAD_INPUT, "cannot write standard output: %s", strerror(-ret)) :
-		    report_end(&guest);
+	ret = ret ? cli_complain(CLI_BAD_INPUT, "cannot write standard output: %s", strerror(-ret))
+		  : report_end(&guest);
 	zt_guest_close(&guest);
 	return ret;
 }
