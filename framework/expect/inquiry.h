@@ -38,7 +38,7 @@ void zt_violate(const struct zt_inquiry *inquiry, const struct zt_invariant *inv
 		const struct zt_event *event, const char *format, ...);
 /* Holds one field of @event against the same field of @witness. */
 void zt_require_same(const struct zt_inquiry *inquiry, const struct zt_invariant *invariant,
-		     const char *field, const struct zt_event *witness,
+		     const char *name, const struct zt_event *witness,
 		     const struct zt_event *event);
 /* The same for op, sector and bytes. */
 void zt_require_same_io(const struct zt_inquiry *inquiry, const struct zt_invariant *invariant,

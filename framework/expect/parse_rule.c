@@ -331,10 +331,11 @@ int zt_rule_parse(const struct zt_expect *expect, struct zt_cursor *cursor, stru
 	if (accept(&parser, "=")) {
 		rule->name = first;
 		ret = take(&parser, "a count");
+	} else {
+		for (size_t type = 0; type < ZT_RULE_COUNT; type++)
+			if (!strcmp(first, keywords[type]))
+				rule->type = (enum zt_rule_type)type;
 	}
-	for (size_t type = 0; type < ZT_RULE_COUNT && !rule->name; type++)
-		if (!strcmp(first, keywords[type]))
-			rule->type = (enum zt_rule_type)type;
 	ret = ret ?: parse_body(&parser);
 	if (!ret && more(&parser))
 		return take(&parser, "") ?: refuse(&parser, "the end of the line");

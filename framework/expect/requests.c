@@ -68,7 +68,6 @@ static unsigned int phases_before(const struct walk *walk, const struct zt_event
 	case ZT_EV_INSERT:
 		return FRESH;
 	case ZT_EV_REQUEST_MERGE:
-		return FRESH | INSERTED;
 	case ZT_EV_NVME_SETUP:
 		return FRESH | INSERTED;
 	case ZT_EV_ISSUE:

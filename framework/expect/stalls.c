@@ -101,6 +101,8 @@ void zt_judge_stalls(const struct zt_trace *trace, struct zt_verdict *verdict)
 			note_silence(&watch, event, event->time - event[-1].time);
 		follow(&watch, event);
 	}
+	if (!watch.ender)
+		return;
 	if (is_habit(&watch) || (zt_facts_get(facts, "host-wait") &&
 				 watch.total > bound + zt_facts_number(facts, "host-wait")))
 		zt_violate(&inquiry, &prompt, watch.ender,
