@@ -13,30 +13,31 @@ static const struct zt_action *action_at(const struct search *search, size_t mom
 	return &search->history->actions.items[search->history->moments.items[moment].action];
 }
 
-/* Counts the zones that the burst from @first opens in @world, and those of them not open yet. */
-static size_t count_opened(struct search *search, const struct zt_world *world, size_t first,
-			   size_t *newly)
+/* Whether the burst from @first may pass the open limit in @world. */
+static bool may_pass_limit(struct search *search, const struct zt_world *world, size_t first,
+			   bool *one_zone)
 {
-	size_t depth = 0, opened = 0, at = first;
+	size_t depth = 0, open = world->usage.open.max, at = first;
+	bool opens = false;
 
 	search->round++;
-	*newly = 0;
 	do {
 		const struct zt_action *action = action_at(search, at);
 		struct lane *lane = &search->lanes[action->zone];
 		uint32_t states;
 
 		depth += search->history->moments.items[at++].ends ? -1 : 1;
+		*one_zone &= action->zone == action_at(search, first)->zone;
 		if (lane->counted_in == search->round || !zt_action_opens(search->rules, action))
 			continue;
 		states = zone_in(search, world, action->zone)->states;
 		if (action->kind == ZT_ACTION_MEMBER && !(states & ZT_IN_ACTIVE) && !action->racing)
 			continue;
 		lane->counted_in = search->round;
-		opened++;
-		*newly += !(states & ZT_IN_OPEN);
+		opens = true;
+		open += !(states & ZT_IN_OPEN);
 	} while (depth);
-	return opened;
+	return opens && open > search->rules->max_open;
 }
 
 /*
@@ -45,16 +46,12 @@ static size_t count_opened(struct search *search, const struct zt_world *world, 
  */
 static void begin_burst(struct search *search, size_t first)
 {
-	size_t most = 0, newly;
+	bool closes = false, one_zone = true;
 
-	zt_vec_for_each(world, &search->worlds) {
-		size_t opened = count_opened(search, world, first, &newly);
-
-		if (world->usage.open.max + newly > search->rules->max_open)
-			most = ZT_MAX(most, opened);
-	}
-	search->crowded = most > 1;
-	if (!most)
+	for (size_t i = 0; i < search->worlds.count && !closes; i++)
+		closes = may_pass_limit(search, &search->worlds.items[i], first, &one_zone);
+	search->crowded = closes && !one_zone;
+	if (!closes)
 		return;
 	zt_vec_for_each(number, &search->closable) {
 		search->lanes[*number].listed = false;
@@ -82,7 +79,7 @@ static void start_action(struct search *search, const struct zt_action *action)
 
 	search->in_flight++;
 	if (action->uncertain) {
-		zt_vec_push(&lane->uncertain, action);
+		zt_vec_push(&lane->doubts, ((struct doubt){ action }));
 		zt_vec_for_each(world, &search->worlds)
 			zt_search_set_zone(search, world, action->zone,
 					   *zone_in(search, world, action->zone));
@@ -163,6 +160,25 @@ static bool within_limits(struct search *search)
 	return false;
 }
 
+static bool overlaps_a_flight(const struct lane *lane, const struct zt_action *action)
+{
+	zt_vec_for_each(flight, &lane->flights)
+		if (flight->action->start <= action->end)
+			return true;
+	return false;
+}
+
+static void retire_doubts(struct lane *lane, const struct zt_action *ended)
+{
+	for (size_t i = lane->doubts.count; i--;) {
+		struct doubt *doubt = &lane->doubts.items[i];
+
+		doubt->ended |= doubt->action == ended;
+		if (doubt->ended && !overlaps_a_flight(lane, doubt->action))
+			*doubt = lane->doubts.items[--lane->doubts.count];
+	}
+}
+
 static enum zt_order end_action(struct search *search, const struct zt_action *action)
 {
 	struct lane *lane = &search->lanes[action->zone];
@@ -170,15 +186,9 @@ static enum zt_order end_action(struct search *search, const struct zt_action *a
 
 	search->result->culprit = action;
 	search->result->rivals = --search->in_flight;
-	if (action->uncertain) {
-		size_t at = 0;
-
-		while (lane->uncertain.items[at] != action)
-			at++;
-		lane->uncertain.items[at] = lane->uncertain.items[--lane->uncertain.count];
-	} else {
+	if (!action->uncertain)
 		order = land(search, action);
-	}
+	retire_doubts(lane, action);
 	if (order == ZT_ORDER_FOUND && !search->in_flight && !within_limits(search))
 		return ZT_ORDER_OVER_LIMIT;
 	return order;
@@ -188,7 +198,7 @@ static void free_search(struct search *search)
 {
 	for (uint32_t i = 0; i < search->rules->zones; i++) {
 		zt_vec_free(&search->lanes[i].flights);
-		zt_vec_free(&search->lanes[i].uncertain);
+		zt_vec_free(&search->lanes[i].doubts);
 	}
 	free(search->lanes);
 	free(search->base);

@@ -2,8 +2,13 @@
 /* Reads a device's rules from a run's facts, and relates NVMe statuses to errnos. */
 #include "zone/rules.h"
 
+#include <nvme/types.h>
+
 #include "base/units.h"
 #include "trace/kinds.h"
+
+#define SPECIFIC(code) (NVME_SCT_CMD_SPECIFIC << 8 | (code))
+#define MEDIA(code) (NVME_SCT_MEDIA << 8 | (code))
 
 #define SPECIFICATION \
 	(ZT_HABIT_CLOSES_AT_WILL | ZT_HABIT_KEEPS_OPEN | ZT_HABIT_FINISH_OPENS | ZT_HABIT_WEARS_OUT)
@@ -75,9 +80,31 @@ int32_t zt_zone_status_errno(int32_t status)
 		return 0;
 	case ZT_ZS_INVALID_OPCODE:
 	case ZT_ZS_INVALID_FIELD:
+	case NVME_SC_INVALID_NS:
+	case SPECIFIC(NVME_SC_BAD_ATTRIBUTES):
 		return -EOPNOTSUPP;
 	case ZT_ZS_OUT_OF_RANGE:
+	case NVME_SC_CMD_INTERRUPTED:
+	case NVME_SC_NS_NOT_READY:
 		return -EREMOTEIO;
+	case NVME_SC_CAP_EXCEEDED:
+		return -ENOSPC;
+	case NVME_SC_RESERVATION_CONFLICT:
+		return -EBADE;
+	case SPECIFIC(NVME_SC_READ_ONLY):
+	case MEDIA(NVME_SC_WRITE_FAULT):
+	case MEDIA(NVME_SC_READ_ERROR):
+	case MEDIA(NVME_SC_COMPARE_FAILED):
+	case MEDIA(NVME_SC_ACCESS_DENIED):
+	case MEDIA(NVME_SC_UNWRITTEN_BLOCK):
+		return -ENODATA;
+	case SPECIFIC(NVME_SC_INVALID_PI):
+	case MEDIA(NVME_SC_GUARD_CHECK):
+	case MEDIA(NVME_SC_APPTAG_CHECK):
+	case MEDIA(NVME_SC_REFTAG_CHECK):
+		return -EILSEQ;
+	case NVME_SCT_PATH << 8 | NVME_SC_HOST_PATH_ERROR:
+		return -ENOLINK;
 	case ZT_ZS_TOO_MANY_ACTIVE:
 		return -EOVERFLOW;
 	case ZT_ZS_TOO_MANY_OPEN:

@@ -64,7 +64,7 @@ bool zt_zone_rules_read(struct zt_zone_rules *rules, const struct zt_facts *fact
 /* Whether @status, from NVMe or an errno, is a ruling of the zone rules and not a mishap. */
 bool zt_zone_status_is_ruling(int32_t status);
 bool zt_zone_status_is_limit(int32_t status);
-/* The negative errno that the block layer makes of one of the model's statuses. */
+/* The negative errno that the block layer makes of an NVMe status. */
 int32_t zt_zone_status_errno(int32_t status);
 /* Whether @observed, from NVMe or an errno, stands for the model's @status. */
 bool zt_zone_status_matches(int32_t status, int32_t observed);

@@ -11,8 +11,8 @@ void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t 
 	for (int pass = 0; pass < 2; pass++) {
 		if (search->crowded)
 			zt_zone_may_be_closed(&zone);
-		zt_vec_for_each(action, &lane->uncertain)
-			zt_zone_widen(search->rules, &zone, *action);
+		zt_vec_for_each(doubt, &lane->doubts)
+			zt_zone_widen(search->rules, &zone, doubt->action);
 	}
 	if (zone.states & ZT_IN(IMPLICIT) && !lane->listed) {
 		lane->listed = true;

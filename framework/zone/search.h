@@ -13,10 +13,16 @@ struct flight {
 	uint32_t slot;	   /* its bit in a world */
 };
 
+/* An uncertain action, which counts until all that overlap it on its zone have taken effect. */
+struct doubt {
+	const struct zt_action *action;
+	bool ended;
+};
+
 /* What is in flight on one zone. */
 struct lane {
 	ZT_VEC(struct flight) flights;
-	ZT_VEC(const struct zt_action *) uncertain;
+	ZT_VEC(struct doubt) doubts;
 	uint64_t counted_in; /* the last round that counted the zone as opened */
 	uint32_t busy_at;
 	bool listed; /* among the closable zones */
