@@ -1,0 +1,103 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# blktrace's formats, held against the installed blkparse.
+
+DATA=$TOP/framework/tests/data/blktrace
+VERSION_7="ops-6.12 mixed-6.12 btrfs-6.12 ops-7.3"
+
+event_lines() {
+	grep -E '^ *[0-9]+,[0-9]+ '
+}
+
+# expect_lines WANTED TRACE
+expect_lines() {
+	[ -s "$1" ] || fail "$1 is empty"
+	"$ZT" show --format blkparse "$2" >shown 2>warnings
+	diff "$1" shown
+}
+
+test_lines_equal_blkparse_for_sets_dumps_pipes_and_text() {
+	for set in $VERSION_7; do
+		blkparse -i "$DATA/$set" -d dump >text
+		event_lines <text >wanted
+		for trace in "$DATA/$set" dump text; do
+			expect_lines wanted "$trace"
+			expect_equal "$(cat warnings)" ""
+		done
+		cat "$DATA/$set".blktrace.[10] | expect_lines wanted -
+		{ printf '\357\273\277' && sed 's/$/\r/' text; } | expect_lines wanted -
+	done
+}
+
+test_every_action_prints_as_blkparse_prints_it() {
+	"$ZT" export "$DATA/every-action.txt" --format blktrace -o all
+	blkparse -i all | event_lines | diff "$DATA/every-action.txt" -
+	expect_lines "$DATA/every-action.txt" all
+}
+
+test_version_8_has_zone_letters_and_reads_back_from_text() {
+	"$ZT" show --format blkparse "$DATA/ops-v8" >text
+	for letters in 'D ZOS' 'D ZCS' 'D ZFS' 'D ZRS' 'D ZRAS' 'D WZS' ' ZP ' ' ZU '; do
+		expect_text text "$letters"
+	done
+	expect_lines text text
+}
+
+test_blkparse_reads_version_8_written_as_7() {
+	expect_exit 0 "$ZT" export "$DATA/ops-v8" --format blktrace -o seven
+	expect_text err "4 zone.plug, 1 zone.unplug"
+	expect_text err "version 7 cannot name: 10"
+	blkparse -i seven >text
+	expect_text text "101 entries"
+	blkparse -i - <seven.blktrace.0 >text
+	expect_text text "Skips: 0 forward"
+}
+
+test_sets_with_missing_and_misnumbered_members() {
+	blkparse -i "$DATA/ops-6.12" | event_lines >wanted
+	cp "$DATA/ops-6.12.blktrace.0" "odd set.blktrace.10"
+	cp "$DATA/ops-6.12.blktrace.1" "odd set.blktrace.0"
+	expect_lines wanted "odd set"
+	expect_text warnings "odd set.blktrace.1 is missing"
+	expect_exit 0 "$ZT" show "odd set.blktrace.0"
+	expect_text err "only one CPU's part"
+}
+
+test_damage_is_named_and_never_passes() {
+	head -c 4000 "$DATA/ops-7.3.blktrace.1" >cut.blktrace.0
+	blkparse -i "$DATA/ops-7.3" >text
+	head -c 2000 text >cut.txt
+	sed 5d text >short.txt
+	for trace in cut cut.txt short.txt; do
+		expect_exit 0 "$ZT" show "$trace"
+		expect_text err "$trace"
+		! "$ZT" check "$trace" >out 2>&1 || fail "$trace passed"
+	done
+	sed '7s/ [A-Z] / ? /' text >bad.txt
+	expect_exit 2 "$ZT" show bad.txt
+	expect_text err "bad.txt:7: corrupt at offset"
+	sed '7s/^/junk/' text >bad.txt
+	expect_exit 2 "$ZT" show bad.txt
+	expect_text err "bad.txt:7: corrupt at offset"
+	expect_exit 2 "$ZT" show "$TOP/Makefile"
+	expect_text err "not a trace"
+}
+
+test_an_export_replaces_a_set_whole_or_not_at_all() {
+	"$ZT" export "$DATA/every-action.txt" --format blktrace -o set
+	cp set.blktrace.0 before
+	{ cat "$DATA/ops-7.3.blktrace.1" && echo "not a record"; } >bad.blktrace.0
+	expect_exit 2 "$ZT" export bad --format blktrace -o set
+	expect_text err "bad.blktrace.0: corrupt at offset 4616"
+	cmp before set.blktrace.0
+	"$ZT" export "$DATA/ops-6.12" --format blktrace -o set
+	expect_equal "$(echo set*)" "set.blktrace.0 set.blktrace.1"
+	expect_exit 2 "$ZT" export set --format fio -o /dev/full
+	expect_exit 2 "$ZT" export set --format blktrase -o set
+	expect_text err "did you mean 'blktrace'"
+}
+
+test_fio_gets_appends_where_they_landed() {
+	expect_exit 0 "$ZT" export "$DATA/btrfs-6.12" --format fio -o log
+	expect_equal "$(grep -m 3 write log | cut -d ' ' -f 3 | xargs)" "83886080 83902464 83918848"
+}
