@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Chooses events and requests by time, zone, operation and process. */
+#ifndef ZT_ANALYSIS_FILTER_H
+#define ZT_ANALYSIS_FILTER_H
+
+#include "analysis/legend.h"
+#include "trace/correlate.h"
+
+/* As the user typed it. A list's items may hold several choices, joined by commas. */
+struct zt_choice {
+	uint64_t from; /* nanoseconds from the first event */
+	uint64_t to;   /* UINT64_MAX for the end */
+	uint64_t zone_size;
+	zt_strings zones; /* numbers or names */
+	zt_strings ops;
+	zt_strings processes; /* pids or names */
+};
+
+struct zt_filter;
+
+/* Sets *@filter to NULL if the choice leaves nothing out. @legend must outlive the filter. */
+int zt_filter_new(struct zt_filter **filter, const struct zt_choice *choice,
+		  const struct zt_legend *legend, struct zt_error *err);
+/*
+ * Takes every event, once correlated. One that names no zone or operation goes by its command, and
+ * a process's requests are followed into whatever thread issues and completes them.
+ */
+bool zt_filter_event(struct zt_filter *filter, const struct zt_event *event);
+/* A zt_join_sink. */
+void zt_filter_join(void *filter, uint32_t request, uint32_t bio, uint32_t command);
+bool zt_filter_request(const struct zt_filter *filter, const struct zt_request *request);
+void zt_filter_free(struct zt_filter *filter);
+
+/* Adds each of the comma-separated parts of @lists. */
+void zt_choices_split(const zt_strings *lists, zt_strings *choices);
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Counts, matching, latency, sizes, depth and throughput of a trace, in one pass. */
+#ifndef ZT_ANALYSIS_STATS_H
+#define ZT_ANALYSIS_STATS_H
+
+#include <stdio.h>
+
+#include "analysis/filter.h"
+#include "analysis/histogram.h"
+#include "trace/source.h"
+
+/* Further zones, processes or intervals share one last group, whose key is ZT_OTHER_GROUPS. */
+#define ZT_MOST_GROUPS 4096
+#define ZT_OTHER_GROUPS UINT64_MAX
+#define ZT_MATCHES (ZT_MATCH_FIFO + 1)
+
+enum zt_span {
+	ZT_Q2D,
+	ZT_D2C,
+	ZT_Q2C,
+	ZT_SPANS
+};
+enum zt_grouping {
+	ZT_BY_DEVICE,
+	ZT_BY_ZONE,
+	ZT_BY_PROCESS,
+	ZT_BY_INTERVAL,
+	ZT_GROUPINGS
+};
+
+/* Of requests that were issued. Only those that matched for certain have latencies. */
+struct zt_group {
+	uint64_t key; /* the operation, device, zone, pid, or the interval's number */
+	uint32_t dev; /* of a zone */
+	uint64_t errors;
+	uint64_t most_depth; /* on the device, as one of these completed */
+	double busy;	     /* the sum of their times at the device */
+	struct zt_histogram sizes;
+	struct zt_histogram latency[ZT_SPANS];
+};
+
+struct zt_groups {
+	ZT_VEC(struct zt_group) all;
+	struct zt_map positions;
+	size_t latest;
+};
+
+struct zt_matching {
+	bool used;
+	uint64_t pairings[ZT_NOT_FOR_DEVICE + 1];
+	uint64_t wrong;		 /* against identity */
+	struct zt_histogram d2c; /* of every pair, also the ambiguous and the wrong */
+};
+
+struct zt_stats_options {
+	struct zt_choice choice;
+	uint64_t interval; /* nanoseconds, or 0 */
+	enum zt_match match;
+	bool compare_all;
+};
+
+struct zt_stats {
+	struct zt_stats_options options;
+	struct zt_facts facts;
+	struct zt_legend legend;
+	uint64_t kinds[ZT_EV_COUNT];
+	uint64_t events; /* without notes, the workload's own record and the upper layers */
+	uint64_t front_merges;
+	uint64_t timer_unplugs;
+	uint64_t duration; /* from the first of those events to the last */
+	bool has_identity;
+	struct zt_matching matchings[ZT_MATCHES];
+	/* btt counts a merged request once for each of its bios. */
+	uint64_t matched_bios;
+	double d2c_of_bios;
+	struct zt_group total;
+	struct zt_group ops[ZT_OP_COUNT];
+	struct zt_groups groups[ZT_GROUPINGS];
+};
+
+struct zt_action_count {
+	const char *letters; /* blkparse's */
+	uint64_t count;
+};
+
+#define ZT_ACTIONS 17
+
+/* Reads @source to its end, and closes it. On failure there is nothing to free. */
+int zt_stats_gather(struct zt_stats *stats, struct zt_source *source,
+		    const struct zt_stats_options *options, struct zt_error *err);
+void zt_stats_actions(const struct zt_stats *stats, struct zt_action_count actions[ZT_ACTIONS]);
+/* The seconds that a group's rates and mean depth are taken over. */
+double zt_stats_seconds(const struct zt_stats *stats, enum zt_grouping grouping,
+			const struct zt_group *group);
+uint64_t zt_matching_unmatched(const struct zt_matching *matching);
+uint64_t zt_matching_total(const struct zt_matching *matching);
+const char *zt_match_name(enum zt_match match);
+const char *zt_span_name(enum zt_span span);
+void zt_stats_free(struct zt_stats *stats);
+
+/* @in_full adds every histogram, and every row of the long tables. */
+void zt_stats_print(const struct zt_stats *stats, bool in_full, FILE *out);
+void zt_stats_print_json(const struct zt_stats *stats, FILE *out);
+
+#endif
