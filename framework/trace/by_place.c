@@ -301,7 +301,12 @@ static bool fits(const struct zt_by_place *matcher, const struct entry *entry,
 {
 	if (matcher->fifo)
 		return !entry->bytes_left == !event->bytes;
-	return entry->request.op == event->op && entry->bytes_left == event->bytes;
+	if (entry->request.op != event->op ||
+	    (entry->request.flags ^ event->flags) & ZT_F_PASSTHROUGH)
+		return false;
+	/* blkparse's text gives no length for a passthrough completion. */
+	return entry->bytes_left == event->bytes ||
+	       (event->flags & ZT_F_PASSTHROUGH && !event->bytes);
 }
 
 /* Takes the oldest that fits. If others fit too, none of them can be told apart any more. */
