@@ -10,7 +10,11 @@ DIST_NAME := zonetest-$(VERSION)
 DIST_FILES := Makefile README.md LICENSE COPYING .ci .clang-format .clang-tidy .github .gitignore \
 	bpf cases docs expected framework tools vm
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist no-sources-in-prefix
+
+no-sources-in-prefix:
+	@[ ! -e $(ROOT)/share/zonetest/Makefile ] || \
+		{ echo $(ROOT)/share/zonetest holds sources: choose another PREFIX >&2; exit 1; }
 
 $(BUILD)/zonetest.1: $(BUILD)/zonetest
 	@$< manual page >$@
@@ -24,7 +28,7 @@ define copy_tree
 	@cp -R --parents $(wildcard $(1)) $(2) && chmod -R u=rwX,go=rX $(2)
 endef
 
-install: $(BUILD)/zonetest $(BUILD)/zonetest.1 $(BUILD)/completion
+install: no-sources-in-prefix $(BUILD)/zonetest $(BUILD)/zonetest.1 $(BUILD)/completion
 	@install -D $(BUILD)/zonetest $(ROOT)/bin/zonetest
 	@install -D -m 644 $(BUILD)/zonetest.1 $(ROOT)/share/man/man1/zonetest.1
 	@install -D -m 644 $(BUILD)/completion $(ROOT)/share/bash-completion/completions/zonetest
@@ -32,7 +36,7 @@ install: $(BUILD)/zonetest $(BUILD)/zonetest.1 $(BUILD)/completion
 	$(call copy_tree,README.md docs,$(ROOT)/share/doc/zonetest)
 	@echo installed $(ROOT)/bin/zonetest
 
-uninstall:
+uninstall: no-sources-in-prefix
 	rm -rf $(ROOT)/bin/zonetest $(ROOT)/share/zonetest $(ROOT)/share/doc/zonetest \
 		$(ROOT)/share/man/man1/zonetest.1 $(ROOT)/share/bash-completion/completions/zonetest
 

@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/process.h"
+#include "base/units.h"
 #include "vm/console.h"
 #include "vm/initramfs.h"
 #include "vm/qemu.h"
@@ -27,6 +29,7 @@ struct zt_guest_private {
 	int console;
 	int messages; /* QEMU's own */
 	int boot_timer;
+	struct zt_map thread_waits; /* by thread id, kept after a thread ends */
 };
 
 static int watch(struct zt_guest *guest, int fd, struct zt_error *err)
@@ -268,6 +271,38 @@ void zt_guest_console_tail(const struct zt_guest *guest, unsigned int lines, str
 	zt_console_tail(guest->private->console, lines, text);
 }
 
+/* The number in column @index, counted from 0, of a line from /proc; 0 if there is none. */
+static uint64_t column(const char *line, unsigned int index)
+{
+	for (; line && index; index--) {
+		line += strcspn(line, " ");
+		line += strspn(line, " ");
+	}
+	return line ? strtoull(line, NULL, 10) : 0;
+}
+
+uint64_t zt_guest_host_wait(const struct zt_guest *guest)
+{
+	struct zt_guest_private *private = guest->private;
+	ZT_AUTOFREE char *tasks = zt_format("/proc/%d/task", private->qemu);
+	ZT_AUTOFREE char *cpu_times = zt_attribute_read("/proc/stat");
+	uint64_t total = column(cpu_times, 8) * (ZT_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	zt_strings threads = { 0 };
+	struct zt_error ignored;
+
+	zt_folder_list(tasks, &threads, &ignored);
+	zt_vec_for_each(thread, &threads) {
+		ZT_AUTOFREE char *line = zt_attribute_read("%s/%s/schedstat", tasks, *thread);
+		uint64_t *wait = zt_map_at(&private->thread_waits, column(*thread, 0));
+
+		*wait = ZT_MAX(*wait, column(line, 1));
+	}
+	zt_strings_free(&threads);
+	zt_map_for_each(slot, &private->thread_waits)
+		total += slot->value;
+	return total;
+}
+
 static void close_if_open(int fd)
 {
 	if (fd > 0)
@@ -287,6 +322,7 @@ void zt_guest_close(struct zt_guest *guest)
 	close_if_open(private->messages);
 	close_if_open(private->boot_timer);
 	close_if_open(guest->wake);
+	zt_map_free(&private->thread_waits);
 	zt_text_free(&private->status);
 	zt_text_free(&guest->out);
 	zt_text_free(&guest->err);

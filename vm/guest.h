@@ -67,6 +67,11 @@ int zt_guest_start(struct zt_guest *guest, const struct zt_guest_config *config,
 bool zt_guest_service(struct zt_guest *guest);
 /* Appends the last @lines lines of the console log. */
 void zt_guest_console_tail(const struct zt_guest *guest, unsigned int lines, struct zt_text *text);
+/*
+ * Nanoseconds for which the host has kept the guest from running: QEMU's threads waiting for a
+ * CPU, plus the host's own stolen time. It never falls; only its growth means anything.
+ */
+uint64_t zt_guest_host_wait(const struct zt_guest *guest);
 /* Kills QEMU if it still runs, as for a hang. */
 void zt_guest_close(struct zt_guest *guest);
 

@@ -60,7 +60,7 @@ test_install_has_the_data_the_manual_and_the_completion() {
 
 	# shellcheck source=/dev/null
 	. "$root/share/bash-completion/completions/zonetest"
-	expect_equal "$(offers do)" doctor
+	expect_equal "$(offers doc)" doctor
 	expect_equal "$(offers vm --ke)" --kernel
 	expect_equal "$(offers vm --kernel 6)" '6.1 6.12'
 	expect_equal "$(offers vm --geometry = ti)" tight
@@ -68,6 +68,15 @@ test_install_has_the_data_the_manual_and_the_completion() {
 
 	run_make uninstall DESTDIR="$PWD/it's staged" PREFIX=/opt/zt
 	expect_equal "$(find "$root" -type f)" ''
+}
+
+test_install_spares_a_checkout_in_its_way() {
+	mkdir -p share/zonetest
+	touch share/zonetest/Makefile
+	expect_exit 2 run_make install PREFIX="$PWD"
+	expect_text err 'holds sources'
+	expect_exit 2 run_make uninstall PREFIX="$PWD"
+	[ -f share/zonetest/Makefile ] || fail 'the checkout is gone'
 }
 
 test_dist_holds_every_source() {
