@@ -95,7 +95,8 @@ static void add_to_groups(struct zt_stats *stats, const struct zt_request *reque
 			group_at(&groups[ZT_BY_INTERVAL], 0,
 				 zt_legend_time(&stats->legend, time) / stats->options.interval),
 			request, depth);
-	if (request->pairing == ZT_MATCHED && request->completed >= request->issued) {
+	if (request->pairing == ZT_MATCHED && request->bytes &&
+	    request->completed >= request->issued) {
 		stats->matched_bios += request->bios;
 		stats->d2c_of_bios +=
 			(double)(request->completed - request->issued) * request->bios;

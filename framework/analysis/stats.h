@@ -70,7 +70,7 @@ struct zt_stats {
 	uint64_t duration; /* from the first of those events to the last */
 	bool has_identity;
 	struct zt_matching matchings[ZT_MATCHES];
-	/* btt counts a merged request once for each of its bios. */
+	/* btt counts a merged request once for each of its bios, and none without data. */
 	uint64_t matched_bios;
 	double d2c_of_bios;
 	struct zt_group total;

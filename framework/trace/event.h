@@ -18,7 +18,10 @@
 struct zt_event {
 	uint64_t time; /* CLOCK_MONOTONIC nanoseconds */
 	uint64_t id;   /* the object's identity; 0 where the source has none */
-	uint64_t link; /* the identity of the object that it came from */
+	union {
+		uint64_t link; /* the identity of the object that it came from */
+		uint64_t fs;   /* a file system's device number */
+	};
 	uint64_t sector;
 	uint64_t bytes;
 	union {

@@ -60,7 +60,7 @@ enum zt_kind {
 	 * of a passthrough request, else the first bio, or 0.
 	 */
 	ZT_EV_INSERT,	     /* block.insert: id, link, IO */
-	ZT_EV_REQUEST_MERGE, /* block.request-merge: id (the request that is absorbed), IO */
+	ZT_EV_REQUEST_MERGE, /* block.request-merge: id (the request that is absorbed), link, IO */
 	ZT_EV_NVME_SETUP, /* nvme.setup: id, link, IO (read from the NVMe command), opcode, queue,
 			     cid */
 	ZT_EV_ISSUE, /* block.issue: id, link, IO (read from the request, unless it is passthrough)
@@ -84,27 +84,31 @@ enum zt_kind {
 	/* Only the kernel's own tracers give these. */
 	ZT_EV_SLEEPRQ,	   /* block.sleeprq: IO */
 	ZT_EV_BOUNCE,	   /* block.bounce: IO */
+	ZT_EV_IO_START,	   /* block.io-start: IO */
+	ZT_EV_IO_DONE,	   /* block.io-done: IO */
 	ZT_EV_DRIVER_DATA, /* block.driver-data: IO, payload */
 	ZT_EV_PROCESS,	   /* note.process: text (the name of pid, from here on) */
 	ZT_EV_MESSAGE,	   /* note.message: dev, text */
 	ZT_EV_WALL_CLOCK, /* note.clock: wall_clock (nanoseconds since 1970 at this event's time) */
 
-	/* Layers above the block layer. */
+	/* Layers above the block layer. Where there is an fs, dev is the disk; else the file
+	 * system. */
 	ZT_EV_FUNCTION_ENTER, /* function.enter: text (its name) */
 	ZT_EV_FUNCTION_EXIT,  /* function.exit: text */
 	ZT_EV_FILE_NAME,      /* file.name: dev, inode, text */
-	ZT_EV_FILE_IO,	/* file.io: id (a bio), dev, inode, sector, bytes; whose data a bio carries
-			 */
-	ZT_EV_VFS_OPEN, /* vfs.open: dev, inode, text */
-	ZT_EV_VFS_CREATE,      /* vfs.create: dev, inode, text */
-	ZT_EV_VFS_FSYNC,       /* vfs.fsync: dev, inode */
-	ZT_EV_VFS_FSYNC_DONE,  /* vfs.fsync-done: dev, inode, status */
-	ZT_EV_VFS_RENAME,      /* vfs.rename: dev, inode, text (the new name) */
-	ZT_EV_VFS_UNLINK,      /* vfs.unlink: dev, inode, text */
-	ZT_EV_VFS_HINT,	       /* vfs.hint: dev, inode, hint */
-	ZT_EV_WRITEBACK,       /* writeback.inode: dev, inode, count (pages) */
-	ZT_EV_F2FS_WRITE,      /* f2fs.write: dev, inode, sector, bytes, temperature, page_type */
-	ZT_EV_F2FS_MOVE,       /* f2fs.gc-move: dev, inode, sector, bytes, temperature, page_type */
+	ZT_EV_FILE_IO,	  /* file.io: id (a bio), fs, dev, inode, sector, bytes; whose data a bio
+			   * carries
+			   */
+	ZT_EV_VFS_OPEN,	  /* vfs.open: dev, inode, text */
+	ZT_EV_VFS_CREATE, /* vfs.create: dev, inode, text */
+	ZT_EV_VFS_FSYNC,  /* vfs.fsync: dev, inode */
+	ZT_EV_VFS_FSYNC_DONE, /* vfs.fsync-done: dev, inode, status */
+	ZT_EV_VFS_RENAME,     /* vfs.rename: dev, inode, text (the new name) */
+	ZT_EV_VFS_UNLINK,     /* vfs.unlink: dev, inode, text */
+	ZT_EV_VFS_HINT,	      /* vfs.hint: dev, inode, hint */
+	ZT_EV_WRITEBACK,      /* writeback.inode: dev, inode, count (pages) */
+	ZT_EV_F2FS_WRITE, /* f2fs.write: fs, dev, inode, sector, bytes, temperature, page_type */
+	ZT_EV_F2FS_MOVE,  /* f2fs.gc-move: fs, dev, inode, sector, bytes, temperature, page_type */
 	ZT_EV_F2FS_CHECKPOINT, /* f2fs.checkpoint: dev, text (its phase) */
 	ZT_EV_F2FS_RESET,      /* f2fs.zone-reset: dev, sector */
 

@@ -13,6 +13,7 @@
 
 FIELD(id, "id", IDENTITY);
 FIELD(link, "link", IDENTITY);
+FIELD(fs, "fs", DEV);
 FIELD(sector, "sector", SECTOR);
 FIELD(bytes, "bytes", SIZE);
 FIELD(landed, "landed", SECTOR);
@@ -29,7 +30,7 @@ FIELD(capacity, "capacity", SECTOR);
 FIELD(from_dev, "from-dev", DEV);
 FIELD(integrity_flags, "integrity-flags", NUMBER);
 FIELD(hint, "hint", NUMBER);
-FIELD(temperature, "temperature", NUMBER);
+FIELD(temperature, "temperature", TEMPERATURE);
 FIELD(text, "text", TEXT);
 FIELD(payload_size, "payload-size", SIZE);
 FIELD(dev, "dev", DEV);
@@ -47,7 +48,7 @@ FIELD(opcode, "opcode", NUMBER);
 FIELD(retries, "retries", NUMBER);
 FIELD(state, "state", STATE);
 FIELD(level, "level", NUMBER);
-FIELD(page_type, "page-type", NUMBER);
+FIELD(page_type, "page-type", PAGE_TYPE);
 
 #define F(member) &member##_field
 #define IO F(dev), F(op), F(sector), F(bytes), F(flags), F(prio)
@@ -89,7 +90,7 @@ static const struct {
 	[ZT_EV_PLUG] = { "block.plug", { F(dev) } },
 	[ZT_EV_UNPLUG] = { "block.unplug", { F(dev), F(count), F(flags) } },
 	[ZT_EV_INSERT] = { "block.insert", { F(id), F(link), IO } },
-	[ZT_EV_REQUEST_MERGE] = { "block.request-merge", { F(id), IO } },
+	[ZT_EV_REQUEST_MERGE] = { "block.request-merge", { F(id), F(link), IO } },
 	[ZT_EV_NVME_SETUP] = { "nvme.setup", { F(id), F(link), IO, F(opcode), F(queue), F(cid) } },
 	[ZT_EV_ISSUE] = { "block.issue", { F(id), F(link), IO } },
 	[ZT_EV_PART] = { "block.part", { F(id), F(link), IO } },
@@ -105,6 +106,8 @@ static const struct {
 	[ZT_EV_ERROR] = { "block.error", { F(id), IO, F(status) } },
 	[ZT_EV_SLEEPRQ] = { "block.sleeprq", { IO } },
 	[ZT_EV_BOUNCE] = { "block.bounce", { IO } },
+	[ZT_EV_IO_START] = { "block.io-start", { IO } },
+	[ZT_EV_IO_DONE] = { "block.io-done", { IO } },
 	[ZT_EV_DRIVER_DATA] = { "block.driver-data", { IO, F(payload_size) } },
 	[ZT_EV_PROCESS] = { "note.process", { F(text) } },
 	[ZT_EV_MESSAGE] = { "note.message", { F(dev), F(text) } },
@@ -112,7 +115,7 @@ static const struct {
 	[ZT_EV_FUNCTION_ENTER] = { "function.enter", { F(text) } },
 	[ZT_EV_FUNCTION_EXIT] = { "function.exit", { F(text) } },
 	[ZT_EV_FILE_NAME] = { "file.name", { F(dev), F(inode), F(text) } },
-	[ZT_EV_FILE_IO] = { "file.io", { F(id), F(dev), F(inode), F(sector), F(bytes) } },
+	[ZT_EV_FILE_IO] = { "file.io", { F(id), F(fs), F(dev), F(inode), F(sector), F(bytes) } },
 	[ZT_EV_VFS_OPEN] = { "vfs.open", { F(dev), F(inode), F(text) } },
 	[ZT_EV_VFS_CREATE] = { "vfs.create", { F(dev), F(inode), F(text) } },
 	[ZT_EV_VFS_FSYNC] = { "vfs.fsync", { F(dev), F(inode) } },
@@ -122,10 +125,10 @@ static const struct {
 	[ZT_EV_VFS_HINT] = { "vfs.hint", { F(dev), F(inode), F(hint) } },
 	[ZT_EV_WRITEBACK] = { "writeback.inode", { F(dev), F(inode), F(count) } },
 	[ZT_EV_F2FS_WRITE] = { "f2fs.write",
-			       { F(dev), F(inode), F(sector), F(bytes), F(temperature),
+			       { F(fs), F(dev), F(inode), F(sector), F(bytes), F(temperature),
 				 F(page_type) } },
 	[ZT_EV_F2FS_MOVE] = { "f2fs.gc-move",
-			      { F(dev), F(inode), F(sector), F(bytes), F(temperature),
+			      { F(fs), F(dev), F(inode), F(sector), F(bytes), F(temperature),
 				F(page_type) } },
 	[ZT_EV_F2FS_CHECKPOINT] = { "f2fs.checkpoint", { F(dev), F(text) } },
 	[ZT_EV_F2FS_RESET] = { "f2fs.zone-reset", { F(dev), F(sector) } },

@@ -22,6 +22,8 @@ enum zt_field_type {
 	ZT_TYPE_STATUS,
 	ZT_TYPE_PRIO, /* none, rt/0, be/4, idle */
 	ZT_TYPE_STATE,
+	ZT_TYPE_TEMPERATURE, /* hot, warm, cold */
+	ZT_TYPE_PAGE_TYPE,   /* data, node, meta */
 	ZT_TYPE_TEXT,
 };
 

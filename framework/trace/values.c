@@ -41,6 +41,10 @@ WORDS(states, "zone state", [ZT_ZONE_CONVENTIONAL] = "conventional", [ZT_ZONE_EM
 
 WORDS(classes, "priority class", "none", "rt", "be", "idle");
 
+WORDS(temperatures, "temperature", "hot", "warm", "cold");
+
+WORDS(page_types, "page type", "data", "node", "meta");
+
 WORDS(witnesses, "witness", "none", "blktrace", "blktrace2", "ftrace", "blk-tracer");
 
 static const struct {
@@ -241,6 +245,12 @@ void zt_field_print(struct zt_text *out, const struct zt_field *field, uint64_t 
 	case ZT_TYPE_STATE:
 		print_word(out, &states, value);
 		break;
+	case ZT_TYPE_TEMPERATURE:
+		print_word(out, &temperatures, value);
+		break;
+	case ZT_TYPE_PAGE_TYPE:
+		print_word(out, &page_types, value);
+		break;
 	case ZT_TYPE_TEXT:
 		break;
 	default:
@@ -329,6 +339,10 @@ int zt_value_parse(enum zt_field_type type, const char *text, uint64_t *value,
 		return parse_prio(copy, value, place, err);
 	case ZT_TYPE_STATE:
 		return parse_word(&states, text, value, place, err);
+	case ZT_TYPE_TEMPERATURE:
+		return parse_word(&temperatures, text, value, place, err);
+	case ZT_TYPE_PAGE_TYPE:
+		return parse_word(&page_types, text, value, place, err);
 	default:
 		*value = ZT_NO_SECTOR;
 		if ((type == ZT_TYPE_SECTOR && !strcmp(text, "none")) ||
