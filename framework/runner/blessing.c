@@ -82,24 +82,6 @@ static void warn_of_rules(const char *path, const struct zt_text *blessed, const
 	zt_expect_free(expect);
 }
 
-static enum zt_outcome refusal(const zt_traces *runs)
-{
-	bool broken = false;
-
-	zt_vec_for_each(run, runs) {
-		struct zt_verdict verdict = { 0 };
-		enum zt_outcome outcome;
-
-		zt_judge(run, NULL, &verdict);
-		outcome = verdict.outcome;
-		zt_verdict_free(&verdict);
-		if (outcome == ZT_FAILED)
-			return ZT_FAILED;
-		broken |= outcome == ZT_BROKEN;
-	}
-	return broken ? ZT_BROKEN : ZT_FAILED;
-}
-
 static void headline(struct zt_text *account, const char *word, const char *name,
 		     const char *remark)
 {
@@ -115,11 +97,12 @@ static enum zt_outcome bless_runs(const struct zt_planned_case *planned, const z
 	const char *path = planned->entry->expect_path;
 	ZT_AUTOFREE char *remark = zt_format("%zu runs agree", runs->count);
 	struct zt_text blessed = { 0 };
+	int ret = zt_bless(path, runs->items, runs->count, &blessed, why);
 	int changed;
 
-	if (zt_bless(path, runs->items, runs->count, &blessed, why)) {
+	if (ret) {
 		zt_text_free(&blessed);
-		return refusal(runs);
+		return ret == -EPROTO ? ZT_FAILED : ZT_BROKEN;
 	}
 	changed = add_diff(path, &blessed, trace_path, account, why);
 	if (changed > 0 && !dry_run && replace_file(path, &blessed, why))
