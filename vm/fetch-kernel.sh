@@ -11,7 +11,8 @@ keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 mirror() {
 	local found
 	# shellcheck disable=SC2016 # apt expands these
-	found=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+	found=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' |
+		sed '/^cdrom:/d')
 	# Before the first "apt-get update" there are no labels, only suites.
 	# shellcheck disable=SC2016
 	[ -n "$found" ] || found=$(apt-get indextargets --no-release-info \
@@ -72,7 +73,10 @@ if [ "$suite" != trixie-backports ] && [ -z "${ZONETEST_MIRROR:-}" ]; then
 fi
 
 echo "zonetest: downloading kernel $choice ($meta of Debian $suite); this happens once" >&2
-private apt-get -qq --error-on=any update
+private apt-get -qq --error-on=any update || {
+	echo "zonetest: the mirror did not serve $suite; ZONETEST_MIRROR names another" >&2
+	exit 1
+}
 mapfile -t packages < <(packages_of "$meta" | sort -u)
 if [ "${#packages[@]}" = 0 ]; then
 	echo "zonetest: Debian $suite has no package $meta" >&2
