@@ -43,52 +43,49 @@ static __always_inline bool passes_filter(const struct zt_record *record)
 	       (control.keep_flags & record->flags);
 }
 
-/* Copies @record into the ring, with room up to the constant @size. NULL if it is not to go. */
-static __always_inline struct zt_record *reserve(struct zt_record *record, const __u32 size)
+static __always_inline void copy_words(__u64 *to, const void *from, const __u32 size)
+{
+	/* Or the compiler takes the record apart, and stores it byte by byte. */
+	asm volatile("" : : "r"(from) : "memory");
+#pragma unroll
+	for (__u32 i = 0; i < size / sizeof(*to); i++)
+		to[i] = ((const __u64 *)from)[i];
+}
+
+/* Both sizes are constants and multiples of 8, and @text is aligned to that. */
+static __always_inline void emit_with_text(struct zt_record *record, const __u32 size,
+					   const void *text, const __u32 text_size)
 {
 	struct zt_record *slot;
 
 	if (control.filtering && !passes_filter(record))
-		return NULL;
+		return;
 	if (!record->time)
 		record->time = bpf_ktime_get_ns();
 	record->cpu = bpf_get_smp_processor_id();
 	record->pid = current_thread();
-	slot = bpf_ringbuf_reserve(&ring, size, 0);
+	slot = bpf_ringbuf_reserve(&ring, size + text_size, 0);
 	if (!slot) {
 		__sync_fetch_and_add(&control.lost_ring_on[record->cpu % ZT_CPU_SLOTS], 1);
 		__sync_fetch_and_add(&control.lost_ring, 1);
-		return NULL;
+		return;
 	}
-	__builtin_memcpy(slot, record, size < ZT_RECORD_LONG ? ZT_RECORD_SHORT : ZT_RECORD_LONG);
-	return slot;
-}
-
-/* The reader looks by the clock: a wakeup would cost more than the whole program. */
-static __always_inline void submit(struct zt_record *slot)
-{
+	copy_words((__u64 *)slot, record, size);
+	if (text_size)
+		copy_words((__u64 *)slot->text, text, text_size);
+	/* The reader looks by the clock: a wakeup would cost more than the whole program. */
 	bpf_ringbuf_submit(slot, BPF_RB_NO_WAKEUP);
 }
 
 /* @size is ZT_RECORD_SHORT or ZT_RECORD_LONG. */
 static __always_inline void emit(struct zt_record *record, const __u32 size)
 {
-	struct zt_record *slot = reserve(record, size);
-
-	if (slot)
-		submit(slot);
+	emit_with_text(record, size, NULL, 0);
 }
 
 static __always_inline void emit_with_thread_name(struct zt_record *record)
 {
-	struct zt_record *slot = reserve(record, ZT_RECORD_LONG + TASK_COMM_LEN);
-	const __u64 *name = (const __u64 *)bpf_get_current_task_btf()->comm;
-
-	if (!slot)
-		return;
-	((__u64 *)slot->text)[0] = name[0];
-	((__u64 *)slot->text)[1] = name[1];
-	submit(slot);
+	emit_with_text(record, ZT_RECORD_LONG, bpf_get_current_task_btf()->comm, TASK_COMM_LEN);
 }
 
 static __noinline __maybe_unused void send_thread_name(void)

@@ -15,7 +15,7 @@ struct {
 	__uint(value_size, ZT_MARKS_PER_LINE);
 } marks SEC(".maps");
 
-/* The verifier allows no arithmetic on a pointer but this, which the compiler must not rewrite. */
+/* The verifier gives a pointer's bits only this way, which the compiler must not rewrite. */
 static __always_inline __s64 distance(const void *from, const void *to)
 {
 	asm volatile("%0 -= %1" : "+r"(to) : "r"(from));
@@ -33,8 +33,7 @@ static __always_inline __u8 *mark_of_call(const void *args)
 	__u32 line, column;
 	__u8 *bytes;
 
-	if (thread && distance(task->stack, args) >= 0 &&
-	    distance(args, (void *)bpf_task_pt_regs(task)) > 0) {
+	if (thread && args >= task->stack && args < (void *)bpf_task_pt_regs(task)) {
 		line = thread % ZT_THREAD_MARK_LINES;
 		column = thread / ZT_THREAD_MARK_LINES;
 	} else {

@@ -144,7 +144,8 @@ static __noinline void send_request_event(enum zt_kind kind, const struct reques
 
 	if (!describe_request(&record, rq, false))
 		return;
-	record.link = 0;
+	if (kind != ZT_EV_REQUEST_MERGE)
+		record.link = 0;
 	emit(&record, ZT_RECORD_SHORT);
 }
 

@@ -42,7 +42,8 @@ static void index_constants(struct zt_btf *btf, const struct btf *types,
 	const char *first = btf_vlen(type) ? btf__name_by_offset(types, members->name_off) : "";
 
 	if (!zt_starts_with(first, "REQ_OP_") && !zt_starts_with(first, "__REQ_") &&
-	    !zt_starts_with(first, "__RQF_") && !zt_starts_with(first, "BIP_"))
+	    !zt_starts_with(first, "__RQF_") && !zt_starts_with(first, "BIP_") &&
+	    !zt_starts_with(first, "PAGE_PRIVATE_"))
 		return;
 	for (unsigned int i = 0; i < btf_vlen(type); i++) {
 		const char *name = btf__name_by_offset(types, members[i].name_off);

@@ -18,7 +18,7 @@ void zt_btf_add_module(struct zt_btf *btf, const char *module);
 /* Each gives the number of arguments, or -1 if there is no such hook. */
 int zt_btf_tracepoint(const struct zt_btf *btf, const char *name);
 int zt_btf_function(const struct zt_btf *btf, const char *name);
-/* An enumerator that starts with REQ_OP_, __REQ_, __RQF_ or BIP_; -1 if there is none. */
+/* An enumerator that starts with REQ_OP_, __REQ_, __RQF_, BIP_ or PAGE_PRIVATE_, else -1. */
 int64_t zt_btf_constant(const struct zt_btf *btf, const char *name);
 
 #endif

@@ -92,6 +92,11 @@ int zt_capture_add(struct zt_capture *capture, const struct zt_probe_set *set,
 	return result;
 }
 
+struct zt_btf *zt_capture_btf(const struct zt_capture *capture)
+{
+	return capture->loader.btf;
+}
+
 void zt_capture_facts(const struct zt_capture *capture, struct zt_facts *facts)
 {
 	for (int kind = 0; kind < ZT_EV_COUNT; kind++) {
@@ -124,7 +129,7 @@ static int set_devices(struct zt_control *control, const struct zt_capture_targe
 	int result = 0;
 
 	for (size_t i = 0; !result && i < target->dev_count; i++)
-		result = zt_stack_find(&devs, target->devs[i], err);
+		result = zt_stack_find(&devs, target->devs[i], !target->unstacked, err);
 	if (!result && devs.count > MAX_DEVICES)
 		result = zt_fail(err, -E2BIG, "cannot trace %zu devices: the limit is %d",
 				 devs.count, MAX_DEVICES);

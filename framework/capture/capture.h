@@ -38,6 +38,7 @@ struct zt_capture_target {
 	 */
 	const uint32_t *devs;
 	size_t dev_count;
+	bool unstacked; /* leaves out the devices above and beneath */
 	/* The process whose io_uring events are kept, ZT_CAPTURE_ANY_PROCESS, or 0 for none. */
 	uint32_t uring_tgid;
 	struct zt_capture_filter filter;

@@ -26,11 +26,12 @@ static void add_dev(zt_devs *devs, const char *folder)
 	zt_vec_push(devs, dev);
 }
 
+/* @direction is slaves, holders, or NULL to stay here. */
 static void walk(zt_devs *devs, const char *folder, const char *direction, int depth)
 {
 	ZT_AUTOFREE char *real = realpath(folder, NULL);
 	ZT_AUTOFREE char *partition = zt_format("%s/partition", folder);
-	ZT_AUTOFREE char *parent = zt_format("%s/..", folder);
+	ZT_AUTOFREE char *disk = zt_format("%s/..", folder);
 	ZT_AUTOFREE char *neighbours = NULL;
 	zt_strings names = { 0 };
 	struct zt_error ignored;
@@ -39,12 +40,10 @@ static void walk(zt_devs *devs, const char *folder, const char *direction, int d
 		return;
 	add_dev(devs, real);
 	if (zt_is_file(partition))
-		add_dev(devs, parent);
-	neighbours = zt_format("%s/%s", real, direction);
-	if (!zt_is_folder(neighbours) && zt_is_file(partition)) {
-		walk(devs, parent, direction, depth + 1);
+		walk(devs, disk, direction, depth + 1);
+	if (!direction)
 		return;
-	}
+	neighbours = zt_format("%s/%s", real, direction);
 	zt_folder_list(neighbours, &names, &ignored);
 	zt_vec_for_each(name, &names) {
 		ZT_AUTOFREE char *next = zt_format("%s/%s", neighbours, *name);
@@ -54,7 +53,7 @@ static void walk(zt_devs *devs, const char *folder, const char *direction, int d
 	zt_strings_free(&names);
 }
 
-int zt_stack_find(zt_devs *devs, uint32_t dev, struct zt_error *err)
+int zt_stack_find(zt_devs *devs, uint32_t dev, bool stacked, struct zt_error *err)
 {
 	ZT_AUTOFREE char *folder =
 		zt_format("/sys/dev/block/%u:%u", ZT_DEV_MAJOR(dev), ZT_DEV_MINOR(dev));
@@ -62,7 +61,8 @@ int zt_stack_find(zt_devs *devs, uint32_t dev, struct zt_error *err)
 	if (!zt_is_folder(folder))
 		return zt_fail(err, -ENODEV, "there is no block device %u:%u", ZT_DEV_MAJOR(dev),
 			       ZT_DEV_MINOR(dev));
-	walk(devs, folder, "slaves", 0);
-	walk(devs, folder, "holders", 0);
+	walk(devs, folder, stacked ? "slaves" : NULL, 0);
+	if (stacked)
+		walk(devs, folder, "holders", 0);
 	return 0;
 }
