@@ -49,7 +49,8 @@ static void set_name(struct zt_legend *legend, struct zt_map *map, uint64_t key,
 
 void zt_legend_learn(struct zt_legend *legend, const struct zt_event *event)
 {
-	if (!legend->started) {
+	/* blktrace writes these notes when it starts, long before any I/O. */
+	if (!legend->started && event->kind != ZT_EV_WALL_CLOCK && event->kind != ZT_EV_PROCESS) {
 		legend->started = true;
 		legend->start = event->time;
 	}
@@ -64,7 +65,7 @@ void zt_legend_learn(struct zt_legend *legend, const struct zt_event *event)
 
 uint64_t zt_legend_time(const struct zt_legend *legend, uint64_t time)
 {
-	return time > legend->start ? time - legend->start : 0;
+	return legend->started && time > legend->start ? time - legend->start : 0;
 }
 
 uint64_t zt_legend_zone(const struct zt_legend *legend, uint8_t op, uint32_t flags, uint64_t sector)

@@ -423,7 +423,7 @@ static void complete(struct zt_by_place *matcher, struct zt_event *event, uint32
 	event->request = request->number;
 	request->status = request->status ?: event->status;
 	request->mispaired |= entry->truth && entry->truth != truth;
-	if (entry->bytes_left > event->bytes && !matcher->fifo) {
+	if (entry->bytes_left > event->bytes && event->bytes && !matcher->fifo) {
 		entry->bytes_left -= event->bytes;
 		line_up(matcher, &matcher->in_flight,
 			key_at(event->dev, event->sector + event->bytes / ZT_SECTOR_BYTES), entry);

@@ -261,6 +261,15 @@ void zt_field_print(struct zt_text *out, const struct zt_field *field, uint64_t 
 	}
 }
 
+/* A value that has no word is written as a number. */
+static int parse_named(const struct words *words, const char *text, uint64_t *value,
+		       const struct zt_place *place, struct zt_error *err)
+{
+	if (zt_parse_number(text, value) && !word_of(words, *value))
+		return 0;
+	return parse_word(words, text, value, place, err);
+}
+
 static int parse_flags(char *text, uint64_t *value, const struct zt_place *place,
 		       struct zt_error *err)
 {
@@ -328,7 +337,7 @@ int zt_value_parse(enum zt_field_type type, const char *text, uint64_t *value,
 			return 0;
 		return zt_fail_at(err, place, "'%s' is no device number, such as 259,0", text);
 	case ZT_TYPE_OP:
-		return parse_word(&ops, text, value, place, err);
+		return parse_named(&ops, text, value, place, err);
 	case ZT_TYPE_FLAGS:
 		return parse_flags(copy, value, place, err);
 	case ZT_TYPE_STATUS:
@@ -338,11 +347,11 @@ int zt_value_parse(enum zt_field_type type, const char *text, uint64_t *value,
 	case ZT_TYPE_PRIO:
 		return parse_prio(copy, value, place, err);
 	case ZT_TYPE_STATE:
-		return parse_word(&states, text, value, place, err);
+		return parse_named(&states, text, value, place, err);
 	case ZT_TYPE_TEMPERATURE:
-		return parse_word(&temperatures, text, value, place, err);
+		return parse_named(&temperatures, text, value, place, err);
 	case ZT_TYPE_PAGE_TYPE:
-		return parse_word(&page_types, text, value, place, err);
+		return parse_named(&page_types, text, value, place, err);
 	default:
 		*value = ZT_NO_SECTOR;
 		if ((type == ZT_TYPE_SECTOR && !strcmp(text, "none")) ||
