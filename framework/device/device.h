@@ -9,6 +9,10 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "trace/facts.h"
+#include "trace/kinds.h"
+
+/* io_uring's BLOCK_URING_CMD_ZONE_RESET_ALL, which older headers lack. */
+#define ZT_URING_RESET_ALL 0x1201U
 
 struct zt_zone_info {
 	uint64_t sector;
@@ -30,11 +34,13 @@ struct zt_zone_range {
 /* Sizes are bytes. */
 struct zt_device {
 	/* From zt_device_find(). */
-	char *name;    /* nvme0n1 */
-	char *path;    /* the block node */
-	char *generic; /* the NVMe generic node, or NULL */
-	char *sysfs;   /* its folder there */
-	uint32_t dev;  /* ZT_DEV() */
+	char *name;	  /* nvme0n1 */
+	char *path;	  /* the block node */
+	char *generic;	  /* the NVMe generic node, or NULL */
+	char *sysfs;	  /* its folder there */
+	char *controller; /* the folder of its NVMe controller (the first path's), or NULL */
+	uint32_t dev;	  /* ZT_DEV() */
+	uint32_t nsid;
 	bool zoned;
 	bool partition;
 	uint64_t size;
@@ -58,7 +64,6 @@ struct zt_device {
 	int block_fd;	/* O_DIRECT; -1 until then */
 	int generic_fd; /* -1 without passthrough */
 	int claim_fd;
-	uint32_t nsid;
 	uint32_t metadata_size;
 	uint8_t pi_type;
 	bool pi_first;
@@ -81,7 +86,21 @@ void zt_device_close(struct zt_device *device);
 int zt_device_open(struct zt_device *device, bool to_write, struct zt_error *err);
 /* Refreshes device->zones through the block layer. */
 int zt_device_report(struct zt_device *device, struct zt_error *err);
-/* The selected I/O scheduler, or NULL if it takes none. The caller frees it. */
-char *zt_device_scheduler(const struct zt_device *device);
+/* One BLKREPORTZONE for up to *@count zones from @sector, on a device's block_fd. */
+int zt_block_report(int fd, uint64_t sector, struct zt_zone_info *zones, uint32_t *count);
+/* A number in the queue's sysfs folder; 0 if absent. */
+uint64_t zt_device_queue_number(const struct zt_device *device, const char *name);
+
+/* Whether the write pointer means something in this state. */
+static inline bool zt_state_has_wp(uint8_t state)
+{
+	return state >= ZT_ZONE_EMPTY && state <= ZT_ZONE_CLOSED;
+}
+
+/* Whether the zone is sequential and can be written. */
+static inline bool zt_zone_is_usable(const struct zt_zone_info *zone)
+{
+	return zt_state_has_wp(zone->state) || zone->state == ZT_ZONE_FULL;
+}
 
 #endif

@@ -39,7 +39,7 @@ struct zt_case {
 	bool isolated;
 	uint64_t timeout; /* nanoseconds; 0 where the case names none */
 	zt_case_notes requirements;
-	zt_case_notes witnesses; /* words: NAME, then each k=v */
+	zt_case_notes witnesses;	    /* words: NAME, then each k=v */
 	ZT_VEC(struct zt_variant) variants; /* never empty */
 	zt_strings geometries;		    /* never empty; the names are not checked */
 	struct zt_place geometry_place;	    /* line 0 where the case names none */

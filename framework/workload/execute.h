@@ -7,12 +7,14 @@
 #include "trace/event.h"
 #include "workload/case.h"
 
+/* Adds route, scheduler, and the has:program:X and has:filesystem:X that the case asks about. */
+void zt_workload_add_facts(const struct zt_case *test, const struct zt_variant *variant,
+			   const struct zt_device *device, struct zt_facts *facts);
 /*
  * Adds a sentence for each reason to skip the variant: unmet requirements, written or implied by
  * its commands, a missing scheduler, too few zones, and what cannot keep to --zones. It does not
  * look at isolated or at the geometry. @facts are the run's: the device's, the kernel's and the
- * probes'. To them it adds route, scheduler, and the has:program:X and has:filesystem:X that the
- * case asks about.
+ * probes'. It calls zt_workload_add_facts() on them.
  */
 void zt_workload_skips(const struct zt_case *test, const struct zt_variant *variant,
 		       struct zt_device *device, struct zt_facts *facts, zt_strings *reasons);
@@ -29,7 +31,7 @@ int zt_workload_prepare(struct zt_workload **workload, const struct zt_case *tes
 			struct zt_facts *facts, struct zt_error *err);
 /*
  * Runs the steps. @sink is called from other threads, one call at a time, and never after the
- * return. Events of different threads may come out of time order.
+ * return. Events of different threads may come out of time order. With no sink, there is no record.
  *
  * Returns 0 whatever the commands' results were: the record is judged later. Returns -ETIMEDOUT at
  * @deadline (as zt_now()), after a cmd.stuck for each command that has no result; the device may
@@ -37,9 +39,11 @@ int zt_workload_prepare(struct zt_workload **workload, const struct zt_case *tes
  */
 int zt_workload_execute(struct zt_workload *workload, uint64_t deadline, zt_event_sink sink,
 			void *context, struct zt_error *err);
+/* Safe in a signal handler. From now on, execution starts no command and fails with -EINTR. */
+void zt_workload_interrupt(void);
 /*
- * After capture stops: restores the settings and frees the workload. While a command is stuck, it
- * leaves the settings that would wait for that command, and fails with -EBUSY.
+ * After capture stops: restores the settings and frees the workload. Fails with -EBUSY if that has
+ * to wait for a stuck command.
  */
 int zt_workload_restore(struct zt_workload *workload, struct zt_error *err);
 

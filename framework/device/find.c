@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Resolves any name of a block device through sysfs, and reads what sysfs says of it. */
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "device/device.h"
+#include "trace/event.h"
+
+/* An attribute without the blanks that pad it; NULL if it is absent or empty. */
+static char *read_trimmed(const char *folder, const char *name)
+{
+	char *text = zt_attribute_read("%s/%s", folder, name);
+	size_t length = text ? strlen(text) : 0;
+
+	while (length && text[length - 1] == ' ')
+		text[--length] = '\0';
+	if (length)
+		return text;
+	free(text);
+	return NULL;
+}
+
+static uint64_t read_number(const char *folder, const char *name)
+{
+	ZT_AUTOFREE char *text = read_trimmed(folder, name);
+	uint64_t value;
+
+	return text && zt_parse_number(text, &value) ? value : 0;
+}
+
+static bool attribute_is(const char *folder, const char *name, const char *value)
+{
+	ZT_AUTOFREE char *text = read_trimmed(folder, name);
+
+	return text && !strcmp(text, value);
+}
+
+static bool holds(const char *folder, const char *name)
+{
+	ZT_AUTOFREE char *path = zt_format("%s/%s", folder, name);
+
+	return !access(path, F_OK);
+}
+
+static uint32_t read_dev(const char *folder)
+{
+	ZT_AUTOFREE char *text = read_trimmed(folder, "dev");
+	const char *colon = text ? strchr(text, ':') : NULL;
+
+	return colon ? ZT_DEV(strtoul(text, NULL, 10), strtoul(colon + 1, NULL, 10)) : 0;
+}
+
+static const char *last_part(const char *path)
+{
+	return strrchr(path, '/') + 1;
+}
+
+static char *node_of(const char *folder)
+{
+	char *node = zt_format("/dev/%s", last_part(folder));
+
+	for (char *mark = strchr(node, '!'); mark; mark = strchr(mark, '!'))
+		*mark = '/';
+	return node;
+}
+
+/* Adds the real paths of what matches @pattern below @folder. */
+static void find_folders(const char *folder, const char *pattern, zt_strings *found)
+{
+	ZT_AUTOFREE char *whole = zt_format("%s/%s", folder, pattern);
+	glob_t matches;
+
+	if (glob(whole, 0, NULL, &matches))
+		return;
+	for (size_t i = 0; i < matches.gl_pathc; i++) {
+		char *real = realpath(matches.gl_pathv[i], NULL);
+
+		if (real)
+			zt_vec_push(found, real);
+	}
+	globfree(&matches);
+}
+
+/*
+ * A namespace's block and generic devices are siblings whose names share only the last number:
+ * the first one counts subsystems in one name and controllers in the other.
+ */
+static char *namespace_sibling(const char *folder, const char *prefix)
+{
+	const char *instance = strrchr(last_part(folder), 'n');
+	ZT_AUTOFREE char *pattern = zt_format("../%s[0-9]*%s", prefix, instance ? instance : "n");
+	zt_strings found = { 0 };
+	char *sibling = NULL;
+
+	find_folders(folder, pattern, &found);
+	if (found.count)
+		sibling = zt_strdup(found.items[0]);
+	zt_strings_free(&found);
+	return sibling;
+}
+
+static int find_folder(struct zt_device *device, const char *path, struct zt_error *err)
+{
+	ZT_AUTOFREE char *in_dev = zt_format("/dev/%s", path);
+	ZT_AUTOFREE char *link = NULL;
+	ZT_AUTOFREE char *folder = NULL;
+	struct stat node;
+
+	if (stat(path, &node) && (strchr(path, '/') || stat(in_dev, &node)))
+		return zt_fail_errno(err, "%s", path);
+	if (!S_ISBLK(node.st_mode) && !S_ISCHR(node.st_mode))
+		return zt_fail(err, -ENOTBLK, "%s is not a block device", path);
+	link = zt_format("/sys/dev/%s/%u:%u", S_ISBLK(node.st_mode) ? "block" : "char",
+			 major(node.st_rdev), minor(node.st_rdev));
+	folder = realpath(link, NULL);
+	if (!folder)
+		return zt_fail_errno(err, "%s: cannot find the device at %s", path, link);
+	if (S_ISBLK(node.st_mode))
+		device->sysfs = zt_strdup(folder);
+	else if (zt_starts_with(last_part(folder), "ng"))
+		device->sysfs = namespace_sibling(folder, "nvme");
+	if (!device->sysfs)
+		return zt_fail(err, -ENOTBLK,
+			       "%s is neither a block device nor an NVMe namespace's generic node",
+			       path);
+	return 0;
+}
+
+static const char *driver_of(const struct zt_device *device, const char *disk)
+{
+	if (holds(disk, "nsid"))
+		return "nvme";
+	if (holds(disk, "dm"))
+		return "dm";
+	if (holds(disk, "device/scsi_disk"))
+		return "scsi";
+	if (zt_starts_with(device->name, "nullb") ||
+	    holds("/sys/kernel/config/nullb", device->name))
+		return "null_blk";
+	if (zt_starts_with(device->name, "vd"))
+		return "virtio";
+	return zt_starts_with(device->name, "loop") ? "loop" : "other";
+}
+
+static bool is_qemu(const char *folder)
+{
+	ZT_AUTOFREE char *model = read_trimmed(folder, "device/model");
+
+	return model && zt_starts_with(model, "QEMU");
+}
+
+static void find_lower_devices(struct zt_device *device, bool nvme)
+{
+	zt_strings found = { 0 };
+
+	if (nvme) {
+		ZT_AUTOFREE char *paths =
+			zt_format("../nvme*/nvme*c*%s", strrchr(device->name, 'n'));
+
+		find_folders(device->sysfs, paths, &found);
+	} else {
+		find_folders(device->sysfs, "slaves/*", &found);
+	}
+	zt_vec_for_each(folder, &found) {
+		zt_strings_add(&device->lower_names, last_part(*folder));
+		zt_vec_push(&device->lower_devs, read_dev(*folder));
+		zt_facts_set(&device->facts, "has:stacked", "1");
+		if (nvme)
+			zt_facts_set(&device->facts, "has:multipath", "1");
+		if (is_qemu(*folder))
+			zt_facts_set(&device->facts, "has:qemu", "1");
+	}
+	if (nvme)
+		device->controller =
+			zt_format("%s/..", found.count ? found.items[0] : device->sysfs);
+	zt_strings_free(&found);
+}
+
+static void copy_fact(struct zt_device *device, const char *fact, const char *disk,
+		      const char *attribute)
+{
+	ZT_AUTOFREE char *value = read_trimmed(disk, attribute);
+
+	if (value)
+		zt_facts_set(&device->facts, fact, "%s", value);
+}
+
+static void read_identity(struct zt_device *device, const char *disk)
+{
+	const char *driver = driver_of(device, disk);
+	bool nvme = !strcmp(driver, "nvme") && !device->partition;
+	ZT_AUTOFREE char *generic = nvme ? namespace_sibling(device->sysfs, "ng") : NULL;
+
+	device->generic = generic ? node_of(generic) : NULL;
+	device->nsid = read_number(disk, "nsid");
+	zt_facts_set_number(&device->facts, "dev", device->dev);
+	zt_facts_set(&device->facts, "device", "%s", device->name);
+	zt_facts_set(&device->facts, "driver", "%s", driver);
+	copy_fact(device, "model", disk, "device/model");
+	copy_fact(device, "firmware", disk, "device/rev");
+	copy_fact(device, "firmware", disk, "device/firmware_rev");
+	if (is_qemu(disk))
+		zt_facts_set(&device->facts, "has:qemu", "1");
+	find_lower_devices(device, nvme);
+}
+
+static char *disk_folder(const struct zt_device *device)
+{
+	return zt_format("%s%s", device->sysfs, device->partition ? "/.." : "");
+}
+
+uint64_t zt_device_queue_number(const struct zt_device *device, const char *name)
+{
+	ZT_AUTOFREE char *disk = disk_folder(device);
+	ZT_AUTOFREE char *queue = zt_format("%s/queue", disk);
+
+	return read_number(queue, name);
+}
+
+static void copy_limit(struct zt_device *device, const char *fact, const char *attribute)
+{
+	zt_facts_set_number(&device->facts, fact, zt_device_queue_number(device, attribute));
+}
+
+static void read_queue(struct zt_device *device, const char *disk)
+{
+	struct zt_facts *facts = &device->facts;
+
+	device->size = read_number(device->sysfs, "size") * ZT_SECTOR_BYTES;
+	device->block_size = zt_device_queue_number(device, "logical_block_size");
+	device->zoned = !device->partition && holds(disk, "queue/zoned") &&
+			!attribute_is(disk, "queue/zoned", "none");
+	zt_facts_set_number(facts, "block-size", device->block_size);
+	zt_facts_set_number(facts, "write-limit",
+			    zt_device_queue_number(device, "max_sectors_kb") << 10);
+	if (attribute_is(disk, "queue/write_cache", "write back"))
+		zt_facts_set(facts, "has:write-cache", "1");
+	if (!device->zoned)
+		return;
+	device->zone_size = zt_device_queue_number(device, "chunk_sectors") * ZT_SECTOR_BYTES;
+	device->zone_count = zt_device_queue_number(device, "nr_zones");
+	zt_facts_set_number(facts, "zone-size", device->zone_size);
+	zt_facts_set_number(facts, "zones", device->zone_count);
+	copy_limit(device, "max-open", "max_open_zones");
+	copy_limit(device, "max-active", "max_active_zones");
+	copy_limit(device, "append-limit", "zone_append_max_bytes");
+}
+
+int zt_device_find(struct zt_device *device, const char *path, struct zt_error *err)
+{
+	ZT_AUTOFREE char *disk = NULL;
+	int ret;
+
+	*device = (struct zt_device){ .block_fd = -1, .generic_fd = -1, .claim_fd = -1 };
+	ret = find_folder(device, path, err);
+	if (ret)
+		return ret;
+	device->name = zt_strdup(last_part(device->sysfs));
+	device->path = node_of(device->sysfs);
+	device->dev = read_dev(device->sysfs);
+	device->partition = holds(device->sysfs, "partition");
+	disk = disk_folder(device);
+	read_identity(device, disk);
+	read_queue(device, disk);
+	return 0;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The NVMe zoned command set: identify data, commands, reports and protection information. */
+#ifndef ZT_DEVICE_NVME_H
+#define ZT_DEVICE_NVME_H
+
+#include <nvme/ioctl.h>
+
+#include "device/device.h"
+
+#define ZT_NVME_STATUS_MASK 0x7ff
+#define ZT_NVME_MAX_BLOCKS 65536U
+#define ZT_PI_BYTES 8U
+
+/* What a command does, in the terms of its events. */
+struct zt_access {
+	uint64_t sector;
+	uint64_t bytes;
+	uint32_t flags; /* enum zt_flag */
+	uint8_t op;	/* enum zt_op */
+};
+
+enum zt_protection {
+	ZT_PI_HOST,
+	ZT_PI_DEVICE,
+	ZT_PI_BAD_GUARD,
+	ZT_PI_BAD_REFERENCE,
+};
+
+/* Adds the facts that only identify data has. */
+int zt_nvme_identify(struct zt_device *device, struct zt_error *err);
+
+/* Sets all but the buffers. A report with ZT_F_EXTENSION is an extended one. */
+void zt_nvme_encode(const struct zt_device *device, const struct zt_access *access,
+		    enum zt_protection protection, struct nvme_uring_cmd *command);
+void zt_nvme_decode(const struct zt_device *device, const struct nvme_uring_cmd *command,
+		    struct zt_access *access);
+
+uint64_t zt_nvme_report_bytes(uint32_t zones);
+/* Returns how many zones a report of @bytes holds. */
+uint32_t zt_nvme_read_report(const struct zt_device *device, const void *report, uint64_t bytes,
+			     struct zt_zone_info *zones);
+int zt_nvme_report_zone(const struct zt_device *device, uint64_t sector, struct zt_zone_info *zone,
+			struct zt_error *err);
+
+/* The size of the metadata buffer that the command needs. */
+uint32_t zt_nvme_metadata_bytes(const struct zt_device *device, const struct zt_access *access,
+				enum zt_protection protection);
+/* Where the protection information lies in a block's metadata. */
+uint32_t zt_nvme_pi_offset(const struct zt_device *device);
+/* Writes each block's protection information into @metadata, if the format has any. */
+void zt_nvme_protect(const struct zt_device *device, const struct zt_access *access,
+		     enum zt_protection protection, const uint8_t *data, uint8_t *metadata);
+
+#endif

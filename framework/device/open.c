@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Opens a zoned device, and asks it and the kernel what they can do. */
+#include <fcntl.h>
+#include <liburing.h>
+#include <libzbd/zbd.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "device/device.h"
+#include "device/nvme.h"
+#include "trace/event.h"
+
+#define MAX_BTF_BYTES (256U << 20)
+
+int zt_block_report(int fd, uint64_t sector, struct zt_zone_info *zones, uint32_t *count)
+{
+	ZT_AUTOFREE struct zbd_zone *reported = zt_alloc(*count, sizeof(*reported));
+
+	zbd_set_log_level(ZBD_LOG_NONE);
+	if (zbd_report_zones(fd, (off_t)(sector * ZT_SECTOR_BYTES), 0, ZBD_RO_ALL, reported, count))
+		return zt_negative(-errno);
+	for (uint32_t i = 0; i < *count; i++) {
+		const struct zbd_zone *zone = &reported[i];
+
+		zones[i] = (struct zt_zone_info){
+			.sector = zone->start / ZT_SECTOR_BYTES,
+			.sectors = zone->len / ZT_SECTOR_BYTES,
+			.capacity = zone->capacity / ZT_SECTOR_BYTES,
+			.wp = zt_state_has_wp(zone->cond) ? zone->wp / ZT_SECTOR_BYTES
+							  : ZT_NO_SECTOR,
+			.state = zone->cond,
+		};
+	}
+	return 0;
+}
+
+int zt_device_report(struct zt_device *device, struct zt_error *err)
+{
+	uint32_t count = device->zone_count;
+	int ret;
+
+	while (device->zones.count < count)
+		zt_vec_add(&device->zones);
+	ret = zt_block_report(device->block_fd, 0, device->zones.items, &count);
+	if (ret)
+		return zt_fail(err, ret, "%s: cannot report zones: %s", device->path,
+			       strerror(-ret));
+	if (count != device->zone_count)
+		return zt_fail(err, -EIO, "%s reports %u zones, but sysfs says that it has %u",
+			       device->path, count, device->zone_count);
+	return 0;
+}
+
+static void set_feature(struct zt_device *device, const char *fact, bool present)
+{
+	if (present)
+		zt_facts_set(&device->facts, fact, "1");
+}
+
+/* By the kernel's own types, because stable kernels backport. */
+static bool kernel_plugs_zone_writes(void)
+{
+	static const char type[] = "blk_zone_wplug";
+	static int known = -1;
+	struct zt_text btf = { 0 };
+	struct zt_error ignored;
+
+	if (known < 0)
+		known = !zt_file_read("/sys/kernel/btf/vmlinux", MAX_BTF_BYTES, &btf, &ignored) &&
+			memmem(btf.data, btf.length, type, sizeof(type));
+	zt_text_free(&btf);
+	return known;
+}
+
+/* A kernel that knows the command refuses a read-only descriptor with EBADF, and does nothing. */
+static bool kernel_resets_by_uring(const struct zt_device *device)
+{
+	int fd = open(device->path, O_RDONLY | O_CLOEXEC);
+	struct io_uring_cqe *cqe;
+	struct io_uring ring;
+	bool known = false;
+
+	if (fd < 0)
+		return false;
+	if (!io_uring_queue_init(1, &ring, 0)) {
+		struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
+
+		*sqe = (struct io_uring_sqe){ .opcode = IORING_OP_URING_CMD, .fd = fd };
+		sqe->cmd_op = ZT_URING_RESET_ALL;
+		if (io_uring_submit(&ring) == 1 && !io_uring_wait_cqe(&ring, &cqe))
+			known = cqe->res == -EBADF;
+		io_uring_queue_exit(&ring);
+	}
+	close(fd);
+	return known;
+}
+
+static bool keeps_data(const struct zt_device *device)
+{
+	ZT_AUTOFREE char *backed = NULL;
+
+	if (!zt_facts_is(&device->facts, "driver", "null_blk"))
+		return true;
+	backed = zt_attribute_read("/sys/kernel/config/nullb/%s/memory_backed", device->name);
+	if (!backed)
+		backed = zt_attribute_read("/sys/module/null_blk/parameters/memory_backed");
+	return backed && (backed[0] == '1' || backed[0] == 'Y');
+}
+
+static void find_features(struct zt_device *device)
+{
+	uint64_t capacity = 0;
+
+	zt_vec_for_each(zone, &device->zones) {
+		if (zone->state == ZT_ZONE_CONVENTIONAL)
+			set_feature(device, "has:conventional", true);
+		else if (!capacity)
+			capacity = zone->capacity * ZT_SECTOR_BYTES;
+	}
+	zt_facts_set_number(&device->facts, "zone-capacity", capacity);
+	set_feature(device, "has:passthrough", device->generic_fd >= 0);
+	set_feature(device, "has:data", keeps_data(device));
+	set_feature(device, "has:fua", zt_device_queue_number(device, "fua"));
+	set_feature(device, "has:poll", zt_device_queue_number(device, "io_poll"));
+	set_feature(device, "has:write-zeroes",
+		    zt_device_queue_number(device, "write_zeroes_max_bytes"));
+	set_feature(device, "has:write-plugging", kernel_plugs_zone_writes());
+	set_feature(device, "has:uring-reset-all", kernel_resets_by_uring(device));
+}
+
+static int open_nodes(struct zt_device *device, int mode, struct zt_error *err)
+{
+	struct zbd_info info;
+	struct stat node;
+
+	/* libzbd would hide the cause. */
+	if (eaccess(device->path, mode == O_RDWR ? R_OK | W_OK : R_OK) || stat(device->path, &node))
+		return zt_fail_errno(err, "cannot open %s", device->path);
+	if (ZT_DEV(major(node.st_rdev), minor(node.st_rdev)) != device->dev)
+		return zt_fail(err, -ENODEV, "%s is not the device that sysfs calls %s",
+			       device->path, device->name);
+	zbd_set_log_level(ZBD_LOG_NONE);
+	device->block_fd = zbd_open(device->path, mode | O_DIRECT | O_CLOEXEC, &info);
+	if (device->block_fd < 0)
+		return zt_fail_errno(err, "libzbd cannot open %s", device->path);
+	if (!device->generic)
+		return 0;
+	device->generic_fd = open(device->generic, mode | O_CLOEXEC);
+	if (device->generic_fd < 0)
+		return zt_fail_errno(err, "cannot open %s", device->generic);
+	return zt_nvme_identify(device, err);
+}
+
+int zt_device_open(struct zt_device *device, bool to_write, struct zt_error *err)
+{
+	int ret;
+
+	if (!device->zoned || !device->zone_count)
+		return zt_fail(err, -ENXIO, "%s is not a zoned device", device->path);
+	ret = open_nodes(device, to_write ? O_RDWR : O_RDONLY, err);
+	if (!ret)
+		ret = zt_device_report(device, err);
+	if (!ret)
+		find_features(device);
+	return ret;
+}
+
+void zt_device_close(struct zt_device *device)
+{
+	if (!device->name)
+		return;
+	if (device->block_fd >= 0)
+		zbd_close(device->block_fd);
+	if (device->generic_fd >= 0)
+		close(device->generic_fd);
+	if (device->claim_fd >= 0)
+		close(device->claim_fd);
+	free(device->name);
+	free(device->path);
+	free(device->generic);
+	free(device->sysfs);
+	free(device->controller);
+	zt_strings_free(&device->lower_names);
+	zt_vec_free(&device->lower_devs);
+	zt_vec_free(&device->zones);
+	zt_facts_free(&device->facts);
+	*device = (struct zt_device){ 0 };
+}

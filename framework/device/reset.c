@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Empties zones, whatever an earlier run left in the device and in the kernel. */
+#include "device/reset.h"
+
+#include <libzbd/zbd.h>
+
+#include "device/nvme.h"
+
+static int manage(const struct zt_device *device, enum zbd_zone_op operation, uint64_t start,
+		  uint64_t length, struct zt_error *err)
+{
+	zbd_set_log_level(ZBD_LOG_NONE);
+	if (zbd_zones_operation(device->block_fd, operation, (off_t)start, (off_t)length))
+		return zt_fail_errno(err, "%s: cannot empty its zones", device->path);
+	return 0;
+}
+
+static int manage_zone(const struct zt_device *device, enum zbd_zone_op operation, uint32_t zone,
+		       struct zt_error *err)
+{
+	return manage(device, operation, zone * device->zone_size, device->zone_size, err);
+}
+
+/* Empty zones too, and through the block layer: its own write pointers may be stale. */
+static int reset_zones(const struct zt_device *device, struct zt_error *err)
+{
+	int ret = 0;
+
+	if (!device->confined)
+		return manage(device, ZBD_OP_RESET, 0, device->size, err);
+	for (uint32_t zone = device->allowed.first; !ret && zone <= device->allowed.last; zone++) {
+		if (zt_zone_is_usable(&device->zones.items[zone]))
+			ret = manage_zone(device, ZBD_OP_RESET, zone, err);
+	}
+	return ret;
+}
+
+/*
+ * On QEMU a reset leaves a zone's ZRWA attribute set, and one that races with writes leaves the
+ * write pointer off the start. Only a pass through the full state clears these.
+ */
+static int clear_leftovers(struct zt_device *device, uint32_t number, struct zt_error *err)
+{
+	static const enum zbd_zone_op cure[] = { ZBD_OP_OPEN, ZBD_OP_FINISH, ZBD_OP_RESET };
+	struct zt_zone_info *zone = &device->zones.items[number];
+	int ret = 0;
+
+	if (zone->state != ZT_ZONE_EMPTY)
+		return 0;
+	if (zt_facts_has(&device->facts, "zrwa"))
+		ret = zt_nvme_report_zone(device, zone->sector, zone, err);
+	if (zone->wp == zone->sector && !(zone->flags & ZT_F_ZRWA))
+		return ret;
+	for (size_t i = 0; !ret && i < ZT_COUNT(cure); i++)
+		ret = manage_zone(device, cure[i], number, err);
+	zone->wp = zone->sector;
+	zone->flags = 0;
+	return ret;
+}
+
+int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err)
+{
+	int ret;
+
+	if (!device->writable)
+		return zt_fail(err, -EPERM, "%s is not claimed", device->path);
+	ret = reset_zones(device, err);
+	if (!ret)
+		ret = zt_device_report(device, err);
+	for (uint32_t zone = device->allowed.first; !ret && zone <= device->allowed.last; zone++)
+		ret = clear_leftovers(device, zone, err);
+	return ret;
+}

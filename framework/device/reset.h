@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Brings a claimed device to a known state. */
+#ifndef ZT_DEVICE_RESET_H
+#define ZT_DEVICE_RESET_H
+
+#include "device/device.h"
+
+/* Empties every zone that the claim allows, and refreshes device->zones. */
+int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err);
+
+#endif

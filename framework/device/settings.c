@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sets sysfs attributes and the I/O scheduler, and remembers how to undo it. */
+#include "device/settings.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* A multipath device hands requests to its path, so some of the queue's attributes are there. */
+char *zt_setting_path(const struct zt_device *device, const char *attribute)
+{
+	char *path;
+
+	if (attribute[0] == '/')
+		return zt_strdup(attribute);
+	path = zt_format("%s/%s", device->sysfs, attribute);
+	if (!access(path, F_OK) || !device->lower_names.count)
+		return path;
+	free(path);
+	return zt_format("/sys/class/block/%s/%s", device->lower_names.items[0], attribute);
+}
+
+/* Of a list such as "none [mq-deadline]", the choice. */
+static char *chosen_value(const char *text)
+{
+	const char *open = strchr(text, '[');
+
+	return open ? zt_strndup(open + 1, strcspn(open + 1, "]")) : zt_strdup(text);
+}
+
+int zt_settings_apply(zt_settings *settings, const char *path, const char *value,
+		      struct zt_error *err)
+{
+	ZT_AUTOFREE char *text = zt_attribute_read("%s", path);
+	ZT_AUTOFREE char *old_value = text ? chosen_value(text) : NULL;
+	struct zt_setting *setting;
+	int ret;
+
+	if (!old_value)
+		return zt_fail_errno(err, "cannot read %s", path);
+	if (!strcmp(old_value, value))
+		return 0;
+	ret = zt_attribute_write(path, value, err);
+	if (ret)
+		return ret;
+	setting = zt_vec_add(settings);
+	setting->path = zt_strdup(path);
+	setting->old_value = zt_strdup(old_value);
+	return 0;
+}
+
+void zt_settings_forget(zt_settings *settings)
+{
+	zt_vec_for_each(setting, settings) {
+		free(setting->path);
+		free(setting->old_value);
+	}
+	zt_vec_free(settings);
+}
+
+int zt_settings_restore(zt_settings *settings, struct zt_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = settings->count; i--;) {
+		int failed = zt_attribute_write(settings->items[i].path,
+						settings->items[i].old_value, err);
+
+		if (failed)
+			ret = failed;
+	}
+	zt_settings_forget(settings);
+	return ret;
+}
+
+const char *zt_scheduler_default(const struct zt_device *device, bool block_route)
+{
+	bool ordered = zt_facts_has(&device->facts, "write-plugging");
+
+	return block_route && !ordered ? "mq-deadline" : "none";
+}
+
+static char *scheduler_path(const struct zt_device *device, size_t lower)
+{
+	return zt_format("/sys/class/block/%s/queue/scheduler",
+			 device->lower_names.count ? device->lower_names.items[lower]
+						   : device->name);
+}
+
+bool zt_scheduler_offered(const struct zt_device *device, const char *name)
+{
+	ZT_AUTOFREE char *path = scheduler_path(device, 0);
+	ZT_AUTOFREE char *list = zt_attribute_read("%s", path);
+	char *rest = list;
+
+	for (const char *word; (word = strsep(&rest, " []"));) {
+		if (!strcmp(word, name))
+			return true;
+	}
+	return !strcmp(name, "none");
+}
+
+int zt_scheduler_select(zt_settings *settings, const struct zt_device *device, const char *name,
+			struct zt_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < ZT_MAX(device->lower_names.count, 1); i++) {
+		ZT_AUTOFREE char *path = scheduler_path(device, i);
+
+		if (!access(path, F_OK))
+			ret = zt_settings_apply(settings, path, name, err);
+	}
+	return ret;
+}

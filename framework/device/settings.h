@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Changes to sysfs attributes that are undone afterwards. A zeroed list is empty. */
+#ifndef ZT_DEVICE_SETTINGS_H
+#define ZT_DEVICE_SETTINGS_H
+
+#include "device/device.h"
+
+struct zt_setting {
+	char *path;
+	char *old_value;
+};
+
+typedef ZT_VEC(struct zt_setting) zt_settings;
+
+/* Where @attribute, relative to the device's folder unless absolute, is. The caller frees it. */
+char *zt_setting_path(const struct zt_device *device, const char *attribute);
+int zt_settings_apply(zt_settings *settings, const char *path, const char *value,
+		      struct zt_error *err);
+/* Undoes the changes, the last first, and frees the list. */
+int zt_settings_restore(zt_settings *settings, struct zt_error *err);
+void zt_settings_forget(zt_settings *settings);
+
+/* "none", or "mq-deadline" where only that keeps the order of the block route's writes. */
+const char *zt_scheduler_default(const struct zt_device *device, bool block_route);
+/* A bio-based device takes no scheduler; that of the devices below it counts. */
+bool zt_scheduler_offered(const struct zt_device *device, const char *name);
+int zt_scheduler_select(zt_settings *settings, const struct zt_device *device, const char *name,
+			struct zt_error *err);
+
+#endif

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A variant's life: preparing the device, walking the steps, and putting things back. */
+#include "workload/execute.h"
+
+#include <string.h>
+
+#include "device/reset.h"
+#include "workload/state.h"
+
+#define RESTORE_SECONDS 2
+
+/* Of a restore that may have to be left behind. */
+struct restore {
+	zt_settings settings;
+	int result;
+	struct zt_error err;
+};
+
+static int apply_settings(struct zt_workload *workload, struct zt_facts *facts,
+			  struct zt_error *err)
+{
+	const struct zt_device *device = workload->device;
+	int ret = zt_scheduler_select(&workload->settings, device, zt_facts_get(facts, "scheduler"),
+				      err);
+
+	zt_vec_for_each(note, &workload->test->script->settings) {
+		ZT_AUTOFREE char *path = zt_setting_path(device, note->words.items[0]);
+		struct zt_error cause;
+
+		if (ret || !zt_conditions_hold(&note->when, facts))
+			continue;
+		if (zt_settings_apply(&workload->settings, path, note->words.items[1], &cause))
+			ret = zt_fail_at(err, &note->place, "%s", cause.message);
+	}
+	if (workload->test->script->settings.count)
+		zt_facts_set_number(facts, "write-limit",
+				    zt_device_queue_number(device, "max_sectors_kb") << 10);
+	return ret;
+}
+
+static void name_zones(struct zt_workload *workload)
+{
+	for (size_t i = 0; i < workload->layout.named.count; i++) {
+		const zt_zone_numbers *zones = &workload->layout.named.items[i];
+
+		for (size_t member = 0; member < zones->count; member++)
+			workload->zones[zones->items[member]].name =
+				zt_layout_name(workload->test, i, member);
+	}
+	for (uint32_t zone = 0; zone < workload->device->zone_count; zone++)
+		workload->zones[zone].overwrites =
+			workload->device->zones.items[zone].state == ZT_ZONE_CONVENTIONAL;
+}
+
+int zt_workload_prepare(struct zt_workload **result, const struct zt_case *test,
+			const struct zt_variant *variant, struct zt_device *device,
+			struct zt_facts *facts, struct zt_error *err)
+{
+	struct zt_workload *workload = zt_alloc(1, sizeof(*workload));
+	struct zt_error ignored;
+	int ret;
+
+	*workload = (struct zt_workload){
+		.test = test,
+		.variant = variant,
+		.device = device,
+		.facts = facts,
+		.zones = zt_alloc(device->zone_count, sizeof(struct zt_zone_view)),
+		.readback = zt_facts_has(facts, "data") ? test->script->readback : ZT_READBACK_OFF,
+		.settled_before = UINT64_MAX,
+	};
+	zt_ledger_init(&workload->ledger, device);
+	zt_workload_add_facts(test, variant, device, facts);
+	ret = zt_device_reset_allowed(device, err);
+	if (!ret)
+		ret = apply_settings(workload, facts, err);
+	if (!ret)
+		ret = zt_layout_make(&workload->layout, test, device, facts, err);
+	if (ret) {
+		zt_workload_restore(workload, &ignored);
+		return ret;
+	}
+	name_zones(workload);
+	*result = workload;
+	return 0;
+}
+
+static void record_step(struct zt_workload *workload, const char *name)
+{
+	struct zt_event step = { .kind = ZT_EV_STEP };
+
+	if (!zt_session_stopped(workload->session))
+		zt_session_record_text(workload->session, &step, name);
+}
+
+static void record_header(struct zt_workload *workload)
+{
+	for (uint32_t zone = 0; zone < workload->device->zone_count; zone++) {
+		struct zt_event event = {
+			.kind = ZT_EV_ZONE_NAME,
+			.dev = workload->device->dev,
+			.sector = workload->device->zones.items[zone].sector,
+		};
+
+		if (workload->zones[zone].name)
+			zt_session_record_text(workload->session, &event,
+					       workload->zones[zone].name);
+	}
+	zt_vec_for_each(note, &workload->test->script->log_lines) {
+		struct zt_event event = { .kind = ZT_EV_LOG_ALLOW, .line = note->place.line };
+
+		if (zt_conditions_hold(&note->when, workload->facts))
+			zt_session_record_text(workload->session, &event, note->words.items[0]);
+	}
+}
+
+static void run_simple(struct zt_workload *workload, const struct zt_action *action)
+{
+	size_t running = workload->background.count;
+
+	switch (action->kind) {
+	case ZT_DO_STATE:
+		zt_workload_check_state(workload, action);
+		break;
+	case ZT_DO_EXEC:
+		zt_workload_start_background(workload, action);
+		zt_workload_wait(workload, running);
+		break;
+	case ZT_DO_SPAWN:
+	case ZT_DO_CONTROLLER_RESET:
+	case ZT_DO_CONTROLLER_STALL:
+		zt_workload_start_background(workload, action);
+		break;
+	case ZT_DO_WAIT:
+		zt_workload_wait(workload, 0);
+		break;
+	default:
+		zt_workload_run_commands(workload, action);
+	}
+}
+
+/* Lines that make no system call never let go of the lock, so the time is checked here too. */
+static bool may_go_on(struct zt_session *session)
+{
+	struct zt_error err;
+
+	if (zt_now() > session->deadline)
+		zt_session_fail(session, zt_fail(&err, -ETIMEDOUT, "the time limit passed"), &err);
+	return !zt_session_stopped(session);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): blocks nest at most ZT_MAX_NESTING deep */
+static void run_action(struct zt_workload *workload, const struct zt_action *action)
+{
+	struct zt_error err;
+	uint64_t rounds = 1;
+
+	if (!zt_conditions_hold(&action->when, workload->facts) || !may_go_on(workload->session))
+		return;
+	if (action->kind != ZT_DO_STEP && action->kind != ZT_DO_REPEAT) {
+		run_simple(workload, action);
+		return;
+	}
+	if (action->kind == ZT_DO_STEP)
+		record_step(workload, action->text);
+	zt_session_fail(workload->session,
+			zt_formula_value(&action->count, &workload->layout.quantities,
+					 ZT_MAX_COMMANDS, &rounds, &err),
+			&err);
+	for (; rounds && may_go_on(workload->session); rounds--) {
+		zt_for_each_held(held, action) run_action(workload, held);
+	}
+}
+
+static void run_case(void *context)
+{
+	struct zt_workload *workload = context;
+
+	record_step(workload, "start");
+	record_header(workload);
+	zt_workload_report_all(workload, 0);
+	zt_vec_for_each(step, &workload->test->script->actions) {
+		run_action(workload, step);
+		step += step->held;
+	}
+	if (zt_session_stopped(workload->session))
+		zt_workload_kill_background(workload);
+	zt_workload_wait(workload, 0);
+	record_step(workload, "read-back");
+	zt_workload_read_back(workload, NULL);
+	record_step(workload, "end");
+	zt_workload_report_all(workload, 0);
+}
+
+int zt_workload_execute(struct zt_workload *workload, uint64_t deadline, zt_event_sink sink,
+			void *context, struct zt_error *err)
+{
+	int ret;
+
+	workload->session = zt_session_new(workload->device, deadline, sink, context);
+	ret = zt_session_run(workload->session, run_case, workload, err);
+	if (!workload->session->abandoned || !workload->background.count)
+		return ret;
+	zt_workload_kill_background(workload);
+	return zt_fail(err, ret, "%s:%u: the time limit passed before this line ended",
+		       workload->test->path,
+		       zt_vec_last(&workload->background)->action->place.line);
+}
+
+static void *run_restore(void *argument)
+{
+	struct restore *restore = argument;
+
+	restore->result = zt_settings_restore(&restore->settings, &restore->err);
+	return NULL;
+}
+
+/* Most queue attributes freeze the queue, which waits for every request. */
+static int restore_despite_stuck(const zt_settings *settings, struct zt_error *err)
+{
+	struct restore *restore = zt_alloc(1, sizeof(*restore));
+	struct timespec limit;
+	pthread_t thread;
+	int ret;
+
+	restore->settings = *settings;
+	clock_gettime(CLOCK_MONOTONIC, &limit);
+	limit.tv_sec += RESTORE_SECONDS;
+	if (pthread_create(&thread, NULL, run_restore, restore)) {
+		run_restore(restore);
+	} else if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &limit)) {
+		pthread_detach(thread);
+		return zt_fail(err, -EBUSY,
+			       "the settings cannot be restored while a command is stuck");
+	}
+	ret = restore->result;
+	*err = restore->err;
+	free(restore);
+	return ret;
+}
+
+int zt_workload_restore(struct zt_workload *workload, struct zt_error *err)
+{
+	bool stuck = workload->session && workload->session->abandoned;
+	int ret;
+
+	zt_session_free(workload->session);
+	ret = stuck ? restore_despite_stuck(&workload->settings, err)
+		    : zt_settings_restore(&workload->settings, err);
+	for (uint32_t zone = 0; zone < workload->device->zone_count; zone++)
+		free(workload->zones[zone].name);
+	free(workload->zones);
+	zt_layout_free(&workload->layout);
+	zt_ledger_free(&workload->ledger);
+	zt_shell_free(&workload->shell);
+	zt_vec_free(&workload->background);
+	free(workload);
+	return ret;
+}

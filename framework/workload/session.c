@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs a workload's threads under one lock and one deadline, and passes on their events. */
+#include "workload/session.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "workload/execute.h"
+#include "workload/submitter.h"
+
+struct worker {
+	struct zt_session *session;
+	void (*work)(void *item);
+	void *item;
+	pthread_t thread;
+	pthread_rwlock_t *gate;
+};
+
+static atomic_bool interrupted;
+
+void zt_workload_interrupt(void)
+{
+	interrupted = true;
+}
+
+struct zt_session *zt_session_new(const struct zt_device *device, uint64_t deadline,
+				  zt_event_sink sink, void *context)
+{
+	struct zt_session *session = zt_alloc(1, sizeof(*session));
+
+	session->device = device;
+	session->deadline = deadline;
+	session->sink = sink;
+	session->sink_context = context;
+	pthread_mutex_init(&session->lock, NULL);
+	pthread_cond_init(&session->over, NULL);
+	return session;
+}
+
+void zt_session_free(struct zt_session *session)
+{
+	if (!session || session->abandoned)
+		return;
+	zt_vec_for_each(submitter, &session->submitters)
+		zt_submitter_free(*submitter);
+	zt_vec_free(&session->submitters);
+	pthread_cond_destroy(&session->over);
+	pthread_mutex_destroy(&session->lock);
+	free(session);
+}
+
+void zt_session_block(struct zt_session *session)
+{
+	pthread_mutex_unlock(&session->lock);
+}
+
+void zt_session_resume(struct zt_session *session)
+{
+	pthread_mutex_lock(&session->lock);
+	if (!session->abandoned)
+		return;
+	pthread_mutex_unlock(&session->lock);
+	pthread_exit(NULL);
+}
+
+int zt_session_fail(struct zt_session *session, int result, const struct zt_error *err)
+{
+	if (result && !session->result) {
+		session->result = result;
+		session->err = *err;
+	}
+	return result;
+}
+
+bool zt_session_stopped(struct zt_session *session)
+{
+	if (interrupted && !session->result)
+		session->result = zt_fail(&session->err, -EINTR, "interrupted");
+	return session->result;
+}
+
+void zt_session_record(struct zt_session *session, struct zt_event *event)
+{
+	static __thread pid_t thread;
+	int ret;
+
+	if (!session->sink)
+		return;
+	if (!thread)
+		thread = gettid();
+	event->pid = thread;
+	event->cpu = sched_getcpu();
+	if (!event->time)
+		event->time = zt_now();
+	ret = session->sink(session->sink_context, event);
+	if (ret < 0 && !session->result)
+		session->result = zt_fail(&session->err, ret,
+					  "cannot keep the workload's record: %s", strerror(-ret));
+}
+
+void zt_session_record_text(struct zt_session *session, struct zt_event *event, const char *text)
+{
+	event->text = text;
+	event->payload_size = text ? strlen(text) : 0;
+	zt_session_record(session, event);
+}
+
+void zt_session_record_io(struct zt_session *session, enum zt_kind kind, const struct zt_io *io,
+			  uint64_t time)
+{
+	struct zt_event event;
+
+	if (!session->sink)
+		return;
+	event = (struct zt_event){
+		.kind = kind,
+		.time = time,
+		.id = io->id,
+		.dev = session->device->dev,
+		.op = io->access.op,
+		.sector = io->access.sector,
+		.bytes = io->access.bytes,
+		.flags = io->access.flags,
+		.prio = io->prio,
+		.line = io->line,
+	};
+	if (kind == ZT_EV_CMD_RESULT) {
+		event.status = io->status;
+		event.landed = io->landed;
+		event.done_bytes = io->done_bytes;
+	}
+	zt_session_record_text(session, &event, kind == ZT_EV_CMD_SUBMIT ? io->wanted : NULL);
+}
+
+/* Signals are left to the caller's threads, so that none cuts a command short. */
+static int start_thread(pthread_t *thread, void *(*main)(void *), void *argument,
+			struct zt_error *err)
+{
+	sigset_t all;
+	sigset_t old;
+	int failure;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	failure = pthread_create(thread, NULL, main, argument);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return failure ? zt_fail(err, -failure, "cannot start a thread: %s", strerror(failure)) : 0;
+}
+
+static void *run_worker(void *argument)
+{
+	struct worker *worker = argument;
+
+	pthread_rwlock_rdlock(worker->gate);
+	pthread_rwlock_unlock(worker->gate);
+	zt_session_resume(worker->session);
+	worker->work(worker->item);
+	zt_session_block(worker->session);
+	return NULL;
+}
+
+void zt_session_fork(struct zt_session *session, void (*work)(void *item), void *items,
+		     size_t count, size_t size)
+{
+	struct worker *workers = zt_alloc(count, sizeof(*workers));
+	pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
+	struct zt_error err;
+	size_t started = 0;
+
+	pthread_rwlock_wrlock(&gate);
+	for (; started < count; started++) {
+		struct worker *worker = &workers[started];
+
+		*worker = (struct worker){ session, work, (char *)items + started * size,
+					   .gate = &gate };
+		if (zt_session_fail(session,
+				    start_thread(&worker->thread, run_worker, worker, &err), &err))
+			break;
+	}
+	zt_session_block(session);
+	pthread_rwlock_unlock(&gate);
+	for (size_t i = 0; i < started; i++)
+		pthread_join(workers[i].thread, NULL);
+	free(workers);
+	zt_session_resume(session);
+}
+
+static void *run_body(void *argument)
+{
+	struct zt_session *session = argument;
+
+	zt_session_resume(session);
+	session->body(session->body_context);
+	session->finished = true;
+	pthread_cond_signal(&session->over);
+	zt_session_block(session);
+	return NULL;
+}
+
+static int abandon(struct zt_session *session, struct zt_error *err)
+{
+	size_t stuck = 0;
+
+	session->abandoned = true;
+	zt_vec_for_each(submitter, &session->submitters)
+		stuck += zt_submitter_record_stuck(*submitter);
+	if (!stuck)
+		return zt_fail(err, -ETIMEDOUT, "the time limit passed, with no command in flight");
+	return zt_fail(err, -ETIMEDOUT, "the time limit passed, and %zu command%s no result", stuck,
+		       stuck == 1 ? " has" : "s have");
+}
+
+int zt_session_run(struct zt_session *session, void (*body)(void *context), void *context,
+		   struct zt_error *err)
+{
+	struct timespec deadline = { (time_t)(session->deadline / ZT_NS_PER_S),
+				     (long)(session->deadline % ZT_NS_PER_S) };
+	pthread_t thread;
+	int ret;
+
+	session->body = body;
+	session->body_context = context;
+	session->finished = false;
+	ret = start_thread(&thread, run_body, session, err);
+	if (ret)
+		return ret;
+	pthread_mutex_lock(&session->lock);
+	while (!session->finished && !ret)
+		ret = pthread_cond_clockwait(&session->over, &session->lock, CLOCK_MONOTONIC,
+					     &deadline);
+	ret = session->finished ? session->result : abandon(session, err);
+	pthread_mutex_unlock(&session->lock);
+	if (session->abandoned) {
+		pthread_detach(thread);
+		return ret;
+	}
+	pthread_join(thread, NULL);
+	if (ret)
+		*err = session->err;
+	return ret;
+}

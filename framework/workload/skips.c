@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds every reason why a variant cannot run here. */
+#include <string.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "device/settings.h"
+#include "workload/execute.h"
+#include "workload/layout.h"
+
+struct survey {
+	const struct zt_variant *variant;
+	const struct zt_device *device;
+	const struct zt_facts *facts;
+	zt_strings *reasons;
+	uint32_t quantities;
+};
+
+static bool has_program(const char *name)
+{
+	ZT_AUTOFREE char *path = zt_program_find(name);
+
+	return path;
+}
+
+/* Asking for the type loads its module. */
+static bool has_filesystem(const char *name)
+{
+	int fd = fsopen(name, FSOPEN_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
+
+static void answer_questions(const struct zt_case *test, struct zt_facts *facts)
+{
+	zt_vec_for_each(question, &test->script->questions) {
+		const char *name = strchr(*question + strlen("has:"), ':') + 1;
+
+		if (zt_starts_with(*question, "has:program:") ? has_program(name)
+							      : has_filesystem(name))
+			zt_facts_set(facts, *question, "1");
+	}
+}
+
+static void add_reason(const struct survey *survey, const char *start, const char *end)
+{
+	ZT_AUTOFREE char *reason = zt_format("%s%s", start, end);
+
+	if (!zt_strings_has(survey->reasons, reason))
+		zt_strings_add(survey->reasons, reason);
+}
+
+static void require(const struct survey *survey, bool needed, const char *condition)
+{
+	if (needed && !zt_condition_holds(condition, survey->facts))
+		add_reason(survey, "needs ", condition);
+}
+
+static void survey_command(struct survey *survey, const struct zt_action *action)
+{
+	bool passthrough = zt_action_route(action, survey->variant->route) == ZT_ROUTE_PASSTHROUGH;
+
+	require(survey, passthrough, "has:passthrough");
+	require(survey, action->modes & ZT_MODE_URING, "has:uring-reset-all");
+	require(survey, action->modes & ZT_MODE_IOPOLL, "has:poll");
+	require(survey, action->has_protection, "has:pi");
+	require(survey, action->op == ZT_OP_SET_EXTENSION || action->flags & ZT_F_EXTENSION,
+		"has:zde");
+	require(survey, action->op == ZT_OP_ZRWA_FLUSH || action->flags & ZT_F_ZRWA, "has:zrwa");
+	require(survey, action->op == ZT_OP_WRITE_ZEROES && passthrough, "has:write-zeroes");
+	survey->quantities |=
+		action->size.uses | action->at.uses | action->depth.uses | action->threads.uses;
+	zt_vec_for_each(reference, &action->zones)
+		survey->quantities |= reference->first.uses | reference->last.uses;
+}
+
+/* What in the action may change any zone, or NULL. */
+static const char *reach_of(const struct zt_action *action)
+{
+	if (action->kind == ZT_DO_EXEC || action->kind == ZT_DO_SPAWN)
+		return "an external command";
+	if (action->kind == ZT_DO_CONTROLLER_RESET || action->kind == ZT_DO_CONTROLLER_STALL)
+		return "controller recovery";
+	if (action->flags & ZT_F_RAW)
+		return "a raw NVMe command";
+	if (action->flags & ZT_F_ALL || action->op == ZT_OP_RESET_ALL)
+		return "a command for all zones";
+	return NULL;
+}
+
+static void survey_actions(struct survey *survey, const struct zt_script *script)
+{
+	zt_vec_for_each(action, &script->actions) {
+		bool stalls = action->kind == ZT_DO_CONTROLLER_STALL;
+
+		if (!zt_conditions_hold(&action->when, survey->facts)) {
+			action += action->held;
+			continue;
+		}
+		survey->quantities |= action->count.uses;
+		if (action->kind == ZT_DO_COMMAND || action->kind == ZT_DO_STATE)
+			survey_command(survey, action);
+		require(survey, stalls || action->kind == ZT_DO_CONTROLLER_RESET, "driver=nvme");
+		require(survey, stalls, "has:qemu");
+		if (survey->device->confined && reach_of(action))
+			add_reason(survey, "cannot keep to --zones: it has ", reach_of(action));
+	}
+}
+
+/* How many zones that may not be changed are open, or active. */
+static uint32_t count_outside(const struct zt_device *device, bool only_open)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < device->zones.count; i++) {
+		uint8_t state = device->zones.items[i].state;
+
+		if (i < device->allowed.first || i > device->allowed.last)
+			count += state == ZT_ZONE_IMPLICIT || state == ZT_ZONE_EXPLICIT ||
+				 (state == ZT_ZONE_CLOSED && !only_open);
+	}
+	return count;
+}
+
+static void survey_quantities(const struct survey *survey)
+{
+	uint32_t zrwa =
+		ZT_Q_BIT(ZT_Q_ZRWA_SIZE) | ZT_Q_BIT(ZT_Q_ZRWA_GRANULE) | ZT_Q_BIT(ZT_Q_ZRWA_COUNT);
+	bool open = survey->quantities & ZT_Q_BIT(ZT_Q_MAX_OPEN);
+	bool active = survey->quantities & ZT_Q_BIT(ZT_Q_MAX_ACTIVE);
+
+	require(survey, survey->quantities & zrwa, "has:zrwa");
+	require(survey, survey->quantities & ZT_Q_BIT(ZT_Q_EXTENSION_SIZE), "has:zde");
+	require(survey, open, "max-open>0");
+	require(survey, active, "max-active>0");
+	if ((open || active) && count_outside(survey->device, false))
+		add_reason(survey, "cannot keep to --zones: ",
+			   "it counts on the limits, and zones outside the range are active");
+}
+
+/* At the open limit, the device would also close zones that the run may not change. */
+static void survey_resources(const struct survey *survey, const struct zt_layout *layout)
+{
+	uint64_t named = 0;
+
+	zt_vec_for_each(zones, &layout->named)
+		named += zones->count;
+	for (int only_open = 0; only_open <= 1; only_open++) {
+		uint64_t limit =
+			zt_facts_number(survey->facts, only_open ? "max-open" : "max-active");
+		uint32_t outside = count_outside(survey->device, only_open);
+
+		if (limit && outside && named + outside > limit)
+			add_reason(survey, "cannot keep to --zones: ",
+				   "zones outside the range leave it too few open or active zones");
+	}
+}
+
+static void survey_header(struct survey *survey, const struct zt_case *test)
+{
+	const char *scheduler = zt_facts_get(survey->facts, "scheduler");
+
+	zt_vec_for_each(note, &test->requirements) {
+		zt_vec_for_each(condition, &note->words)
+			require(survey, zt_conditions_hold(&note->when, survey->facts), *condition);
+	}
+	require(survey, survey->variant->route == ZT_ROUTE_PASSTHROUGH, "has:passthrough");
+	if (!zt_scheduler_offered(survey->device, scheduler))
+		add_reason(survey, "needs the scheduler ", scheduler);
+	zt_vec_for_each(zone, &test->script->zones)
+		survey->quantities |= zone->count.uses;
+}
+
+static bool writes_by_block_route(const struct zt_case *test, const struct zt_variant *variant)
+{
+	zt_vec_for_each(action, &test->script->actions) {
+		if (action->kind == ZT_DO_EXEC || action->kind == ZT_DO_SPAWN ||
+		    (action->has_route && action->route == ZT_ROUTE_BLOCK &&
+		     zt_op_writes(action->op)))
+			return true;
+	}
+	return variant->route == ZT_ROUTE_BLOCK;
+}
+
+void zt_workload_add_facts(const struct zt_case *test, const struct zt_variant *variant,
+			   const struct zt_device *device, struct zt_facts *facts)
+{
+	const char *usual = zt_scheduler_default(device, writes_by_block_route(test, variant));
+
+	zt_facts_set(facts, "route", "%s", zt_route_name(variant->route));
+	zt_facts_set(facts, "scheduler", "%s", variant->scheduler ? variant->scheduler : usual);
+	answer_questions(test, facts);
+}
+
+void zt_workload_skips(const struct zt_case *test, const struct zt_variant *variant,
+		       struct zt_device *device, struct zt_facts *facts, zt_strings *reasons)
+{
+	struct survey survey = { variant, device, facts, reasons };
+	struct zt_layout layout;
+	struct zt_error err;
+
+	zt_workload_add_facts(test, variant, device, facts);
+	survey_header(&survey, test);
+	survey_actions(&survey, test->script);
+	survey_quantities(&survey);
+	if (zt_layout_make(&layout, test, device, facts, &err)) {
+		add_reason(&survey, err.message, "");
+		return;
+	}
+	survey_resources(&survey, &layout);
+	zt_layout_free(&layout);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A case while it runs: what the executor's files share. */
+#ifndef ZT_WORKLOAD_STATE_H
+#define ZT_WORKLOAD_STATE_H
+
+#include "base/units.h"
+#include "device/settings.h"
+#include "workload/external.h"
+#include "workload/layout.h"
+#include "workload/ledger.h"
+#include "workload/submitter.h"
+
+#define ZT_ZONES_PER_REPORT 1023U
+
+struct zt_zone_view {
+	char *name;	    /* NULL if the case gives it none */
+	uint64_t wp;	    /* in bytes from its start, as the results so far imply */
+	bool contested;	    /* a running block both writes and destroys its data */
+	bool overwrites;    /* it is conventional or has a ZRWA */
+	uint64_t extension; /* the command that set its descriptor extension, or 0 */
+	struct zt_zone_info reported;
+	uint64_t report; /* the command that reported it last */
+};
+
+struct zt_background {
+	const struct zt_action *action;
+	struct zt_process process;
+	struct zt_reset *reset;
+};
+
+struct zt_workload {
+	const struct zt_case *test;
+	const struct zt_variant *variant;
+	struct zt_device *device;
+	const struct zt_facts *facts;
+	zt_settings settings;
+	struct zt_layout layout;
+	struct zt_zone_view *zones;
+	struct zt_session *session;
+
+	enum zt_readback readback;
+	struct zt_ledger ledger;
+	uint64_t settled_before; /* reads are checked against the commands before this one */
+	uint64_t stretches;	 /* read back or passed over so far */
+
+	struct zt_shell shell;
+	ZT_VEC(struct zt_background) background;
+};
+
+/* A feed whose results go to a workload. */
+struct zt_workload_feed {
+	struct zt_feed feed;
+	struct zt_workload *workload;
+};
+
+/* results.c */
+void zt_workload_feed_init(struct zt_workload_feed *feed, struct zt_workload *workload,
+			   bool (*next)(struct zt_feed *feed, struct zt_io *io));
+void zt_workload_assert(struct zt_workload *workload, uint32_t line, uint64_t command, bool held,
+			const char *what, const char *expected, const char *observed);
+/* The case's name for the zone, or its number. */
+struct zt_label zt_workload_zone_label(const struct zt_workload *workload, uint32_t zone);
+struct zt_quantities zt_workload_quantities(const struct zt_workload *workload, uint32_t zone);
+
+/* commands.c: a command line, or a race, batch or link block. */
+void zt_workload_run_commands(struct zt_workload *workload, const struct zt_action *action);
+
+/* checks.c: the implied commands. */
+void zt_workload_report_all(struct zt_workload *workload, uint32_t line);
+void zt_workload_check_state(struct zt_workload *workload, const struct zt_action *action);
+void zt_workload_check_extensions(struct zt_workload *workload, uint32_t line);
+/* Every zone's data if @zones is NULL. */
+void zt_workload_read_back(struct zt_workload *workload, const zt_zone_numbers *zones);
+
+/* background.c: external commands and controller recovery. */
+void zt_workload_start_background(struct zt_workload *workload, const struct zt_action *action);
+/* For all that was started after the first @kept. */
+void zt_workload_wait(struct zt_workload *workload, size_t kept);
+void zt_workload_kill_background(struct zt_workload *workload);
+
+#endif

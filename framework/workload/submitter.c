@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The submission loop: fills a ring from a feed, and records each command and result. */
+#include "workload/submitter.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/map.h"
+#include "base/units.h"
+#include "workload/route.h"
+
+#define RING_MODES (ZT_MODE_SQPOLL | ZT_MODE_IOPOLL)
+#define LEAST_DEPTH 32U
+#define SQPOLL_IDLE_MS 20
+#define PAGE_BYTES 4096U
+#define HUGE_PAGE_BYTES (2U << 20)
+/* Passthrough is never split, and scattered pages beyond this can be too many segments. */
+#define SCATTERED_BYTES (256U << 10)
+
+struct buffer {
+	uint8_t *memory;
+	size_t size;
+};
+
+struct slot {
+	struct zt_io io;
+	struct buffer data;
+	struct buffer metadata;
+	struct iovec halves[2];
+	bool in_flight;
+};
+
+/* Kept for the session's next feed, since a ring and warm buffers are dear under emulation. */
+struct zt_submitter {
+	struct zt_session *session;
+	struct zt_feed *feed; /* NULL while it is free */
+	struct io_uring ring;
+	bool has_ring;
+	uint32_t ring_modes;
+	uint32_t slot_count;
+	struct slot *slots;
+	ZT_VEC(struct slot *) idle;
+	ZT_VEC(struct slot *) unsent;
+	struct io_uring_sqe *last_unsent;
+	struct zt_map slot_of_id;
+	uint32_t in_flight;
+};
+
+static void free_buffer(struct buffer *buffer)
+{
+	free(buffer->memory);
+	*buffer = (struct buffer){ 0 };
+}
+
+static int reserve(struct buffer *buffer, size_t size, struct zt_error *err)
+{
+	size_t unit = size > SCATTERED_BYTES ? HUGE_PAGE_BYTES : PAGE_BYTES;
+
+	if (size <= buffer->size)
+		return 0;
+	free_buffer(buffer);
+	size = (size + unit - 1) / unit * unit;
+	buffer->memory = aligned_alloc(unit, size);
+	if (!buffer->memory)
+		return zt_fail(err, -ENOMEM, "no memory for a buffer of %s",
+			       zt_size_label(size).text);
+	if (unit == HUGE_PAGE_BYTES)
+		madvise(buffer->memory, size, MADV_HUGEPAGE);
+	buffer->size = size;
+	return 0;
+}
+
+void zt_submitter_free(struct zt_submitter *submitter)
+{
+	if (submitter->has_ring)
+		io_uring_queue_exit(&submitter->ring);
+	for (uint32_t i = 0; i < submitter->slot_count; i++) {
+		free_buffer(&submitter->slots[i].data);
+		free_buffer(&submitter->slots[i].metadata);
+	}
+	free(submitter->slots);
+	zt_vec_free(&submitter->idle);
+	zt_vec_free(&submitter->unsent);
+	zt_map_free(&submitter->slot_of_id);
+	free(submitter);
+}
+
+size_t zt_submitter_record_stuck(struct zt_submitter *submitter)
+{
+	for (uint32_t i = 0; i < submitter->slot_count; i++) {
+		if (submitter->slots[i].in_flight)
+			zt_session_record_io(submitter->session, ZT_EV_CMD_STUCK,
+					     &submitter->slots[i].io, 0);
+	}
+	return submitter->in_flight;
+}
+
+static struct zt_submitter *take_submitter(struct zt_session *session, const struct zt_feed *feed)
+{
+	struct zt_submitter *submitter;
+
+	zt_vec_for_each(kept, &session->submitters) {
+		submitter = *kept;
+		if (!submitter->feed && !submitter->in_flight &&
+		    submitter->slot_count >= feed->depth &&
+		    submitter->ring_modes == (feed->modes & RING_MODES))
+			return submitter;
+	}
+	submitter = zt_alloc(1, sizeof(*submitter));
+	submitter->session = session;
+	submitter->ring_modes = feed->modes & RING_MODES;
+	submitter->slot_count = ZT_MAX(feed->depth, LEAST_DEPTH);
+	submitter->slots = zt_alloc(submitter->slot_count, sizeof(struct slot));
+	zt_vec_push(&session->submitters, submitter);
+	return submitter;
+}
+
+static int open_ring(struct zt_submitter *submitter, struct zt_error *err)
+{
+	struct io_uring_params params = {
+		.flags = IORING_SETUP_SQE128 | IORING_SETUP_CQE32 | IORING_SETUP_SUBMIT_ALL,
+		.sq_thread_idle = SQPOLL_IDLE_MS,
+	};
+	int ret;
+
+	if (submitter->has_ring)
+		return 0;
+	params.flags |= submitter->ring_modes & ZT_MODE_SQPOLL ? IORING_SETUP_SQPOLL
+							       : IORING_SETUP_COOP_TASKRUN;
+	if (submitter->ring_modes & ZT_MODE_IOPOLL)
+		params.flags |= IORING_SETUP_IOPOLL;
+	/* Twice the depth: an SQPOLL thread may post results before it gives their SQEs back. */
+	ret = io_uring_queue_init_params(2 * submitter->slot_count, &submitter->ring, &params);
+	if (ret)
+		return zt_fail(err, ret, "cannot set up an io_uring: %s", strerror(-ret));
+	submitter->has_ring = true;
+	return 0;
+}
+
+static int register_buffers(struct zt_submitter *submitter, struct zt_error *err)
+{
+	const struct zt_feed *feed = submitter->feed;
+	ZT_AUTOFREE struct iovec *buffers = zt_alloc(feed->depth, sizeof(*buffers));
+	size_t size = ZT_MAX(feed->buffer_size, 1);
+	int ret;
+
+	for (uint32_t i = 0; i < feed->depth; i++) {
+		ret = reserve(&submitter->slots[i].data, size, err);
+		if (ret)
+			return ret;
+		buffers[i] = (struct iovec){ submitter->slots[i].data.memory, size };
+	}
+	ret = io_uring_register_buffers(&submitter->ring, buffers, feed->depth);
+	return ret ? zt_fail(err, ret, "cannot register buffers: %s", strerror(-ret)) : 0;
+}
+
+static int load_slot(struct zt_submitter *submitter, struct slot *slot, struct zt_error *err)
+{
+	const struct zt_device *device = submitter->session->device;
+	struct zt_io *io = &slot->io;
+	int ret = zt_route_check(device, io, err);
+
+	if (device->metadata_size && io->access.flags & ZT_F_PASSTHROUGH)
+		io->metadata_size = zt_nvme_metadata_bytes(device, &io->access, io->protection);
+	if (io->metadata_size)
+		io->access.flags |= ZT_F_INTEGRITY;
+	if (!ret)
+		ret = reserve(&slot->data, io->buffer_size, err);
+	if (!ret)
+		ret = reserve(&slot->metadata, io->metadata_size, err);
+	if (ret)
+		return ret;
+	io->id = ++submitter->session->last_id;
+	io->data = slot->data.memory;
+	io->metadata = slot->metadata.memory;
+	io->landed = ZT_NO_SECTOR;
+	submitter->feed->fill(submitter->feed, io);
+	if (io->metadata_size && io->access.op != ZT_OP_READ)
+		zt_nvme_protect(device, &io->access, io->protection, io->data, io->metadata);
+	return 0;
+}
+
+static void mark_sent(struct zt_submitter *submitter, struct slot *slot)
+{
+	slot->in_flight = true;
+	submitter->in_flight++;
+	zt_session_record_io(submitter->session, ZT_EV_CMD_SUBMIT, &slot->io, 0);
+}
+
+static void finish_slot(struct zt_submitter *submitter, struct slot *slot, uint64_t time)
+{
+	slot->in_flight = false;
+	submitter->in_flight--;
+	slot->io.ended = time;
+	/* A report's zones belong to its command only while that has no result. */
+	submitter->feed->done(submitter->feed, &slot->io);
+	zt_session_record_io(submitter->session, ZT_EV_CMD_RESULT, &slot->io, time);
+	zt_vec_push(&submitter->idle, slot);
+}
+
+static void make_ioctl(struct zt_submitter *submitter, struct slot *slot)
+{
+	const struct zt_device *device = submitter->session->device;
+	uint64_t zone_size = device->zone_size;
+	uint64_t size = device->size;
+	int fd = device->block_fd;
+	uint64_t time;
+
+	slot->io.access.flags |= ZT_F_IOCTL;
+	mark_sent(submitter, slot);
+	zt_session_block(submitter->session);
+	zt_route_ioctl(fd, zone_size, size, &slot->io);
+	time = zt_now();
+	zt_session_resume(submitter->session);
+	finish_slot(submitter, slot, time);
+}
+
+static void queue_sqe(struct zt_submitter *submitter, struct slot *slot)
+{
+	struct io_uring_sqe *sqe;
+
+	while (!(sqe = io_uring_get_sqe(&submitter->ring)))
+		io_uring_sqring_wait(&submitter->ring);
+	if (submitter->feed->modes & ZT_MODE_LINK && submitter->unsent.count) {
+		submitter->last_unsent->flags |= IOSQE_IO_LINK;
+		slot->io.access.flags |= ZT_F_LINKED;
+	}
+	if (submitter->ring_modes & ZT_MODE_IOPOLL)
+		slot->io.access.flags |= ZT_F_POLLED;
+	zt_route_prepare(submitter->session->device, &slot->io, sqe, slot->halves,
+			 slot - submitter->slots);
+	*zt_map_at(&submitter->slot_of_id, slot->io.id) = slot - submitter->slots;
+	submitter->last_unsent = sqe;
+	zt_vec_push(&submitter->unsent, slot);
+}
+
+static int reap(struct zt_submitter *submitter, struct zt_error *err)
+{
+	struct io_uring_cqe *cqe;
+	unsigned int count = io_uring_cq_ready(&submitter->ring);
+	uint64_t time = count && submitter->session->sink ? zt_now() : 0;
+
+	/* Only results that were there when the time was taken. */
+	for (; count && !io_uring_peek_cqe(&submitter->ring, &cqe); count--) {
+		const uint64_t *index = zt_map_find(&submitter->slot_of_id, cqe->user_data);
+		struct slot *slot;
+
+		if (!index)
+			return zt_fail(
+				err, -EPROTO,
+				"the kernel gave a result for command %llu, which is not in flight",
+				cqe->user_data);
+		slot = &submitter->slots[*index];
+		zt_map_remove(&submitter->slot_of_id, cqe->user_data);
+		zt_route_read_result(submitter->session->device, cqe, &slot->io);
+		io_uring_cqe_seen(&submitter->ring, cqe);
+		finish_slot(submitter, slot, time);
+	}
+	return 0;
+}
+
+static int submit_until(struct io_uring *ring, uint64_t due)
+{
+	uint64_t now = zt_now();
+	uint64_t left = due > now ? due - now : 0;
+	struct __kernel_timespec timeout = { (int64_t)(left / ZT_NS_PER_S),
+					     (long long)(left % ZT_NS_PER_S) };
+	struct io_uring_cqe *cqe;
+
+	return io_uring_submit_and_wait_timeout(ring, &cqe, 1, &timeout, NULL);
+}
+
+/* Sends what is queued. With @wait, the same system call waits for a result or until @due. */
+static int enter(struct zt_submitter *submitter, bool wait, uint64_t due, struct zt_error *err)
+{
+	int ret;
+
+	zt_vec_for_each(slot, &submitter->unsent)
+		mark_sent(submitter, *slot);
+	submitter->unsent.count = 0;
+	zt_session_block(submitter->session);
+	ret = due ? submit_until(&submitter->ring, due)
+		  : io_uring_submit_and_wait(&submitter->ring, wait);
+	zt_session_resume(submitter->session);
+	if (ret < 0 && ret != -EINTR && ret != -EAGAIN && ret != -EBUSY && ret != -ETIME)
+		return zt_fail(err, ret, "io_uring_enter failed: %s", strerror(-ret));
+	return reap(submitter, err);
+}
+
+static bool take_next(struct zt_submitter *submitter)
+{
+	struct zt_feed *feed = submitter->feed;
+	struct slot *slot;
+
+	feed->due = 0;
+	if (!submitter->idle.count || zt_session_stopped(submitter->session))
+		return false;
+	slot = *zt_vec_last(&submitter->idle);
+	memset(&slot->io, 0, sizeof(slot->io));
+	return feed->next(feed, &slot->io);
+}
+
+static void refuse_io(struct zt_submitter *submitter, const struct zt_io *io, int result,
+		      const struct zt_error *cause)
+{
+	struct zt_place place = { submitter->feed->file, io->line };
+	struct zt_error err;
+
+	zt_error_set(&err, place.file ? &place : NULL, "%s", cause->message);
+	zt_session_fail(submitter->session, result, &err);
+}
+
+/* Starts as many commands as the depth allows. The last SQEs stay queued, to go with the wait. */
+static int start_commands(struct zt_submitter *submitter, struct zt_error *err)
+{
+	bool gathers = submitter->feed->modes & (ZT_MODE_BATCH | ZT_MODE_LINK);
+	int ret = 0;
+
+	if (submitter->feed->modes & ZT_MODE_LINK && submitter->in_flight)
+		return 0;
+	while (!ret && take_next(submitter)) {
+		struct slot *slot = submitter->idle.items[--submitter->idle.count];
+		const struct zt_io *io = &slot->io;
+		bool blocks = !(io->access.flags & ZT_F_PASSTHROUGH) &&
+			      zt_block_route_blocks(io->access.op, io->modes);
+
+		if (submitter->unsent.count && (blocks || !gathers))
+			ret = enter(submitter, false, 0, err);
+		if (ret)
+			break;
+		ret = load_slot(submitter, slot, err);
+		if (ret) {
+			refuse_io(submitter, io, ret, err);
+			return 0;
+		}
+		if (blocks)
+			make_ioctl(submitter, slot);
+		else
+			queue_sqe(submitter, slot);
+	}
+	return ret;
+}
+
+static int drain_feed(struct zt_submitter *submitter, struct zt_error *err)
+{
+	for (;;) {
+		int ret = start_commands(submitter, err);
+
+		if (ret)
+			return ret;
+		if (!submitter->in_flight && !submitter->unsent.count && !submitter->feed->due)
+			return 0;
+		ret = enter(submitter, true, submitter->feed->due, err);
+		if (ret)
+			return ret;
+	}
+}
+
+void zt_submit(struct zt_session *session, struct zt_feed *feed)
+{
+	struct zt_submitter *submitter = take_submitter(session, feed);
+	bool fixed = feed->modes & ZT_MODE_FIXED;
+	struct zt_error err;
+	int ret = open_ring(submitter, &err);
+
+	submitter->feed = feed;
+	submitter->idle.count = 0;
+	for (uint32_t i = feed->depth; i--;)
+		zt_vec_push(&submitter->idle, &submitter->slots[i]);
+	if (!ret && fixed)
+		ret = register_buffers(submitter, &err);
+	if (!ret) {
+		ret = drain_feed(submitter, &err);
+		if (fixed)
+			io_uring_unregister_buffers(&submitter->ring);
+	}
+	zt_session_fail(session, ret, &err);
+	submitter->feed = NULL;
+}
