@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "trace/source.h"
 
 /* The kernel's BLK_TC_* bits. Those from ZT_TC_ZONE_APPEND on exist only in version 8. */
@@ -38,6 +39,7 @@ enum zt_category {
 /* A name as in blktrace's -a (read, queue, drv_data, ...), or zone-append, write-zeroes, ... */
 int zt_category_parse(const char *name, uint64_t *category, const struct zt_place *place,
 		      struct zt_error *err);
+void zt_categories_print(struct zt_text *out, uint64_t categories);
 /* What version 8 gives an event with this kind, op and flags; 0 if it has no such record. */
 uint64_t zt_event_categories(const struct zt_event *event);
 

@@ -39,17 +39,33 @@ static const struct {
 	[ZT_EV_MESSAGE] = { true, ZT_BLK_NOTE_MESSAGE, ZT_TC_NOTIFY },
 };
 
+/* In the order of their bits. */
+static const char *const names[] = {
+	"read",	       "write",	     "flush",	       "sync",	      "queue",
+	"requeue",     "issue",	     "complete",       "fs",	      "pc",
+	"notify",      "ahead",	     "meta",	       "discard",     "drv-data",
+	"fua",	       "zone-append", "zone-reset",    "zone-reset-all", "zone-finish",
+	"zone-open",   "zone-close", "write-zeroes",
+};
+
+void zt_categories_print(struct zt_text *out, uint64_t categories)
+{
+	const char *separator = "";
+
+	for (size_t bit = 0; bit < 64; bit++) {
+		if (!(categories >> bit & 1))
+			continue;
+		if (bit < ZT_COUNT(names))
+			zt_text_printf(out, "%s%s", separator, names[bit]);
+		else
+			zt_text_printf(out, "%sbit-%zu", separator, bit);
+		separator = ",";
+	}
+}
+
 int zt_category_parse(const char *name, uint64_t *category, const struct zt_place *place,
 		      struct zt_error *err)
 {
-	/* In the order of their bits. */
-	static const char *const names[] = {
-		"read",	       "write",	     "flush",	       "sync",	      "queue",
-		"requeue",     "issue",	     "complete",       "fs",	      "pc",
-		"notify",      "ahead",	     "meta",	       "discard",     "drv-data",
-		"fua",	       "zone-append", "zone-reset",    "zone-reset-all", "zone-finish",
-		"zone-open",   "zone-close", "write-zeroes",
-	};
 	ZT_AUTOFREE char *plain = zt_strdup(strcasecmp(name, "barrier") ? name : "flush");
 	struct zt_nearest nearest = { .word = name };
 

@@ -16,6 +16,8 @@
 #define ZT_BLK_MAX_CPUS 8192U
 #define ZT_BLK_NAME_BYTES 16U
 #define ZT_BLK_CATEGORY_SHIFT 16
+/* The message that a blktrace witness is sent as it starts. */
+#define ZT_BLK_GREETING "zonetest is watching"
 
 /* The low byte of a record's action. Notes, which are in ZT_TC_NOTIFY, number theirs apart. */
 enum zt_blk_action {
