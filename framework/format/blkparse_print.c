@@ -210,6 +210,9 @@ static const char *prepare(struct zt_blkparse_printer *printer, const struct zt_
 		printer->origin = record->time;
 		printer->has_origin = true;
 	}
+	/* Shows only in the letter R. */
+	if (printer->encoder.decoded && event->code & ZT_BLK_HAD_DATA)
+		record->bytes = 1;
 	record->time -= ZT_MIN(record->time, printer->origin);
 	return action;
 }

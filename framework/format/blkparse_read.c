@@ -213,6 +213,8 @@ static int reader_next(struct zt_source *source, struct zt_event *event, struct 
 	}
 	tell_completions_apart(reader, record);
 	zt_blk_decode(record, event, reader->text);
+	if (!record->bytes && reader->line.rwbs[0] == 'R')
+		event->code |= ZT_BLK_HAD_DATA;
 	if (!reader->line.has_sector && event->op != ZT_OP_NONE && event->op != ZT_OP_FLUSH &&
 	    event->op != ZT_OP_RESET_ALL) {
 		event->sector = ZT_NO_SECTOR;
