@@ -11,11 +11,11 @@
 
 #define INDENT "  "
 
-void zt_harvest_jobs(struct zt_harvest *harvests, const struct zt_plan *plan)
+void zt_harvest_jobs(struct zt_harvest *harvests, const struct zt_agenda *agenda)
 {
-	zt_vec_for_each(job, &plan->jobs) {
+	zt_vec_for_each(job, &agenda->jobs) {
 		struct zt_harvest *harvest =
-			&harvests[plan->turns.items[job->owner].planned - plan->cases.items];
+			&harvests[agenda->turns.items[job->owner].planned - agenda->cases.items];
 
 		if (!job->skipped.count)
 			zt_strings_add(&harvest->traces, job->trace_path);

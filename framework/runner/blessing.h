@@ -3,7 +3,7 @@
 #ifndef ZT_RUNNER_BLESSING_H
 #define ZT_RUNNER_BLESSING_H
 
-#include "runner/plan.h"
+#include "runner/agenda.h"
 
 /* What the runs of one case gave. */
 struct zt_harvest {
@@ -11,8 +11,8 @@ struct zt_harvest {
 	zt_strings skipped;
 };
 
-/* Adds the plan's jobs to @harvests, which has one for each of its cases. */
-void zt_harvest_jobs(struct zt_harvest *harvests, const struct zt_plan *plan);
+/* Adds the agenda's jobs to @harvests, which has one for each of its cases. */
+void zt_harvest_jobs(struct zt_harvest *harvests, const struct zt_agenda *agenda);
 void zt_harvest_free(struct zt_harvest *harvest);
 
 /*

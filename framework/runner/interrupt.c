@@ -4,13 +4,14 @@
 
 #include <signal.h>
 
-#include "base/alloc.h"
+#include "workload/execute.h"
 
 static volatile sig_atomic_t received;
 
 static void note(int signal_number)
 {
 	received = signal_number;
+	zt_workload_interrupt();
 }
 
 void zt_interrupt_watch(bool second_kills)

@@ -209,6 +209,8 @@ static int take_up(struct attempt *attempt, struct zt_error *why)
 	zt_facts_set(facts, "title", "%s", attempt->test.title ? attempt->test.title : "");
 	zt_facts_merge(facts, &held->device.facts);
 	zt_facts_merge(facts, &held->facts);
+	/* A device cannot see all that its geometry knows, such as that it keeps no data. */
+	zt_facts_merge(facts, &attempt->order->facts);
 	return 0;
 }
 

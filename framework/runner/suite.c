@@ -213,17 +213,26 @@ int zt_suite_find(zt_suite *suite, const zt_strings *operands, struct zt_error *
 	return ret;
 }
 
+int zt_shard_parse(const char *text, uint64_t *index, uint64_t *shards, struct zt_error *err)
+{
+	const char *slash = strchr(text, '/');
+	ZT_AUTOFREE char *first = zt_strndup(text, strcspn(text, "/"));
+
+	if (!slash || !zt_parse_number(first, index) || !zt_parse_number(slash + 1, shards) ||
+	    !*index || *index > *shards)
+		return zt_fail(err, -EINVAL, "--shard takes K/N with K from 1 to N, not '%s'",
+			       text);
+	return 0;
+}
+
 int zt_suite_shard(zt_suite *suite, const char *shard, struct zt_error *err)
 {
-	const char *slash = strchr(shard, '/');
-	ZT_AUTOFREE char *first = zt_strndup(shard, strcspn(shard, "/"));
 	uint64_t index, shards;
 	size_t kept = 0;
+	int ret = zt_shard_parse(shard, &index, &shards, err);
 
-	if (!slash || !zt_parse_number(first, &index) || !zt_parse_number(slash + 1, &shards) ||
-	    !index || index > shards)
-		return zt_fail(err, -EINVAL, "--shard takes K/N with K from 1 to N, not '%s'",
-			       shard);
+	if (ret)
+		return ret;
 	for (size_t i = 0; i < suite->count; i++) {
 		if (i % shards == index - 1)
 			suite->items[kept++] = suite->items[i];

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One run of a plan: judges each trace as it arrives, and gathers the results. */
-#include "runner/session.h"
+/* One run of an agenda: judges each trace as it arrives, and gathers the results. */
+#include "runner/campaign.h"
 
 #include <string.h>
 #include <time.h>
@@ -10,9 +10,9 @@
 #include "base/version.h"
 #include "format/open.h"
 
-struct session {
-	struct zt_plan *plan;
-	const struct zt_session_choices *choices;
+struct campaign {
+	struct zt_agenda *agenda;
+	const struct zt_campaign_choices *choices;
 	struct zt_display *display;
 	struct zt_variant_result *variants; /* by job, until its turn ends; no label until judged */
 	struct zt_case_result *cases;	    /* by turn; no name until it ends */
@@ -148,93 +148,93 @@ static void file_away(const struct zt_folder *folder, const struct zt_turn *turn
 		replace(&result->console, zt_format("%s/" ZT_CONSOLE_NAME, place));
 }
 
-static void end_turn(struct session *session, size_t index)
+static void end_turn(struct campaign *campaign, size_t index)
 {
-	const struct zt_turn *turn = &session->plan->turns.items[index];
+	const struct zt_turn *turn = &campaign->agenda->turns.items[index];
 	const struct zt_planned_case *planned = turn->planned;
-	struct zt_case_result *result = &session->cases[index];
+	struct zt_case_result *result = &campaign->cases[index];
 	bool first = true;
 
 	result->name = zt_strdup(planned->entry->name);
 	result->title = zt_strdup(planned->test.title ? planned->test.title : "");
 	result->expected = zt_strdup(planned->entry->expect_path);
-	result->command = command_for(session->choices->command_start, planned->entry->operand,
-				      session->choices->command_end);
+	result->command = command_for(campaign->choices->command_start, planned->entry->operand,
+				      campaign->choices->command_end);
 	result->round = turn->round;
 	for (size_t i = turn->first_job; i < turn->first_job + turn->job_count; i++) {
-		struct zt_variant_result *variant = &session->variants[i];
+		struct zt_variant_result *variant = &campaign->variants[i];
 
 		if (!variant->label)
 			continue;
-		file_away(&session->plan->folder, turn, first, variant);
+		file_away(&campaign->agenda->folder, turn, first, variant);
 		first &= variant->outcome == ZT_SKIPPED;
 		zt_vec_push(&result->variants, *variant);
 		variant->label = NULL;
 	}
 	result->outcome = zt_case_result_decisive(result)->outcome;
-	zt_display_case(session->display, result, session->plan->folder.path);
+	zt_display_case(campaign->display, result, campaign->agenda->folder.path);
 }
 
 /* Counts the turn's jobs that were judged, with an outcome of at least @least. */
-static size_t count_judged(const struct session *session, const struct zt_turn *turn,
+static size_t count_judged(const struct campaign *campaign, const struct zt_turn *turn,
 			   enum zt_outcome least)
 {
 	size_t count = 0;
 
 	for (size_t i = turn->first_job; i < turn->first_job + turn->job_count; i++)
-		count += session->variants[i].label && session->variants[i].outcome >= least;
+		count += campaign->variants[i].label && campaign->variants[i].outcome >= least;
 	return count;
 }
 
 static bool job_ended(void *context, struct zt_job *job)
 {
-	struct session *session = context;
-	const struct zt_turn *turn = &session->plan->turns.items[job->owner];
-	struct zt_variant_result *result = &session->variants[job - session->plan->jobs.items];
+	struct campaign *campaign = context;
+	const struct zt_turn *turn = &campaign->agenda->turns.items[job->owner];
+	struct zt_variant_result *result = &campaign->variants[job - campaign->agenda->jobs.items];
 
 	judge_job(turn->planned, job, result);
 	if (job->skipped.count) {
 		ZT_AUTOFREE char *place = zt_folder_place(job->name, job->label, turn->round);
 
-		zt_folder_clear_place(&session->plan->folder, place);
+		zt_folder_clear_place(&campaign->agenda->folder, place);
 	}
-	if (session->choices->fail_fast && result->outcome >= ZT_BROKEN)
-		session->stopped_at_failure = true;
-	if (count_judged(session, turn, ZT_PASSED) == turn->job_count)
-		end_turn(session, job->owner);
-	return !session->stopped_at_failure;
+	if (campaign->choices->fail_fast && result->outcome >= ZT_BROKEN)
+		campaign->stopped_at_failure = true;
+	if (count_judged(campaign, turn, ZT_PASSED) == turn->job_count)
+		end_turn(campaign, job->owner);
+	return !campaign->stopped_at_failure;
 }
 
 static void show_activity(void *context, const char *activity)
 {
-	zt_display_progress(((struct session *)context)->display, activity);
+	zt_display_progress(((struct campaign *)context)->display, activity);
 }
 
 /* A case that was cut short cannot pass, but what failed in it has failed. */
-static void abandon_turn(struct session *session, size_t index)
+static void abandon_turn(struct campaign *campaign, size_t index)
 {
-	const struct zt_turn *turn = &session->plan->turns.items[index];
+	const struct zt_turn *turn = &campaign->agenda->turns.items[index];
 
-	if (count_judged(session, turn, ZT_BROKEN))
-		end_turn(session, index);
+	if (count_judged(campaign, turn, ZT_BROKEN))
+		end_turn(campaign, index);
 	for (size_t i = turn->first_job; i < turn->first_job + turn->job_count; i++) {
-		const struct zt_job *job = &session->plan->jobs.items[i];
+		const struct zt_job *job = &campaign->agenda->jobs.items[i];
 		ZT_AUTOFREE char *place = zt_folder_place(job->name, job->label, turn->round);
 
 		if (!job->ended)
-			zt_folder_clear_place(&session->plan->folder, place);
-		if (session->variants[i].label)
-			zt_variant_result_free(&session->variants[i]);
+			zt_folder_clear_place(&campaign->agenda->folder, place);
+		if (campaign->variants[i].label)
+			zt_variant_result_free(&campaign->variants[i]);
 	}
 }
 
-static void gather(struct session *session, struct zt_results *results)
+static void gather(struct campaign *campaign, struct zt_results *results)
 {
-	for (size_t i = 0; i < session->plan->turns.count; i++) {
-		if (!session->cases[i].name)
-			abandon_turn(session, i);
-		if (session->cases[i].name)
-			zt_vec_push(&results->cases, session->cases[i]);
+	for (size_t i = 0; i < campaign->agenda->turns.count; i++) {
+		if (!campaign->cases[i].name)
+			abandon_turn(campaign, i);
+		if (campaign->cases[i].name)
+			zt_vec_push(&results->cases, campaign->cases[i]);
 		else
 			results->not_run++;
 	}
@@ -267,32 +267,32 @@ static void note_devices(struct zt_results *results)
 	zt_strings_free(&devices);
 }
 
-int zt_session_run(struct zt_plan *plan, struct zt_bench *bench,
-		   const struct zt_session_choices *choices, struct zt_display *display,
-		   struct zt_results *results, struct zt_error *err)
+int zt_campaign_run(struct zt_agenda *agenda, struct zt_bench *bench,
+		    const struct zt_campaign_choices *choices, struct zt_display *display,
+		    struct zt_results *results, struct zt_error *err)
 {
-	struct session session = {
-		.plan = plan,
+	struct campaign campaign = {
+		.agenda = agenda,
 		.choices = choices,
 		.display = display,
-		.variants = zt_alloc(plan->jobs.count + 1, sizeof(*session.variants)),
-		.cases = zt_alloc(plan->turns.count + 1, sizeof(*session.cases)),
+		.variants = zt_alloc(agenda->jobs.count + 1, sizeof(*campaign.variants)),
+		.cases = zt_alloc(agenda->turns.count + 1, sizeof(*campaign.cases)),
 	};
-	struct zt_observer observer = { &session, job_ended, show_activity };
+	struct zt_observer observer = { &campaign, job_ended, show_activity };
 	uint64_t started = zt_now();
 	int ret;
 
 	note_start(&results->facts, bench);
-	ret = bench->run(bench, &plan->jobs, &observer, err);
+	ret = bench->run(bench, &agenda->jobs, &observer, err);
 	zt_display_clear(display);
-	gather(&session, results);
+	gather(&campaign, results);
 	note_devices(results);
 	if (ret)
 		zt_facts_set(&results->facts, "stopped", "%s", err->message);
 	else if (results->not_run)
 		zt_facts_set(&results->facts, "stopped", "at the first failure");
 	results->duration = zt_now() - started;
-	free(session.variants);
-	free(session.cases);
+	free(campaign.variants);
+	free(campaign.cases);
 	return ret;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The chosen cases, read and checked before anything boots, and the jobs that run them. */
-#ifndef ZT_RUNNER_PLAN_H
-#define ZT_RUNNER_PLAN_H
+#ifndef ZT_RUNNER_AGENDA_H
+#define ZT_RUNNER_AGENDA_H
 
 #include "expect/expect.h"
 #include "runner/bench.h"
@@ -24,7 +24,7 @@ struct zt_turn {
 	size_t job_count;
 };
 
-struct zt_plan {
+struct zt_agenda {
 	zt_suite suite;
 	ZT_VEC(struct zt_planned_case) cases;
 	ZT_VEC(struct zt_turn) turns;
@@ -33,14 +33,14 @@ struct zt_plan {
 };
 
 /* @shard may be NULL. On failure there is nothing to free. */
-int zt_plan_load(struct zt_plan *plan, const zt_strings *operands, const char *shard,
-		 struct zt_error *err);
+int zt_agenda_load(struct zt_agenda *agenda, const zt_strings *operands, const char *shard,
+		   struct zt_error *err);
 /*
  * Makes the jobs, in place of any earlier ones, and takes @folder for their traces. @variant is a
  * glob for their labels, or NULL.
  */
-int zt_plan_lay_out(struct zt_plan *plan, struct zt_bench *bench, uint64_t rounds,
-		    const char *variant, const char *folder, struct zt_error *err);
-void zt_plan_free(struct zt_plan *plan);
+int zt_agenda_lay_out(struct zt_agenda *agenda, struct zt_bench *bench, uint64_t rounds,
+		      const char *variant, const char *folder, struct zt_error *err);
+void zt_agenda_free(struct zt_agenda *agenda);
 
 #endif

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* zonetest bless: writes the golden blocks of expected files from real runs. */
+#include <string.h>
+
+#include "runner/blessing.h"
+#include "runner/gather.h"
+#include "tools/bench_options.h"
+#include "tools/guest_options.h"
+
+#define LEAST_ROUNDS 2
+
+static uint64_t rounds = 3;
+static bool dry_run;
+
+static const struct cli_option options[] = {
+	{ "repeat", 0, "N", "runs of each variant that must agree (default 3)", .count = &rounds },
+	{ "dry-run", 'n', NULL, "show the changes, and write nothing", .flag = &dry_run },
+	{ 0 },
+};
+
+static int harvest_on(struct zt_agenda *agenda, const char *folder, struct zt_harvest *harvests)
+{
+	struct zt_bench *bench;
+	struct zt_error err;
+	int status = bench_open(&bench, folder, 1);
+
+	if (status != CLI_PASSED)
+		return status;
+	if (zt_agenda_lay_out(agenda, bench, rounds, NULL, folder, &err))
+		status = cli_report(CLI_BAD_INPUT, &err);
+	else if (zt_gather(bench, &agenda->jobs, &err))
+		status = cli_report(CLI_CANNOT_JUDGE, &err);
+	else
+		zt_harvest_jobs(harvests, agenda);
+	bench->close(bench);
+	return status;
+}
+
+/* --kernel takes a comma list here. Each kernel's traces get a numbered folder. */
+static int harvest_all(struct zt_agenda *agenda, const char *scratch, struct zt_harvest *harvests)
+{
+	ZT_AUTOFREE char *list = guest_choices.kernel ? zt_strdup(guest_choices.kernel) : NULL;
+	unsigned int number = 0;
+	char *rest = list;
+	int status;
+
+	do {
+		ZT_AUTOFREE char *folder = zt_format("%s/%u", scratch, ++number);
+
+		guest_choices.kernel = strsep(&rest, ",");
+		status = harvest_on(agenda, folder, harvests);
+	} while (rest && status == CLI_PASSED);
+	guest_choices.kernel = NULL;
+	return status;
+}
+
+static int bless_all(const struct zt_agenda *agenda, const struct zt_harvest *harvests,
+		     bool *refused)
+{
+	size_t counts[ZT_FAILED + 1] = { 0 };
+
+	for (size_t i = 0; i < agenda->cases.count; i++) {
+		struct zt_text account = { 0 };
+
+		counts[zt_bless_case(&agenda->cases.items[i], &harvests[i], dry_run, &account)]++;
+		fputs(zt_text_str(&account), stdout);
+		zt_text_free(&account);
+	}
+	*refused = counts[ZT_FAILED] || counts[ZT_BROKEN];
+	if (counts[ZT_FAILED])
+		return CLI_FAILED;
+	return counts[ZT_BROKEN] || !counts[ZT_PASSED] ? CLI_CANNOT_JUDGE : CLI_PASSED;
+}
+
+static int bless_agenda(struct zt_agenda *agenda, const char *scratch)
+{
+	struct zt_harvest *harvests = zt_alloc(agenda->cases.count, sizeof(*harvests));
+	int status = harvest_all(agenda, scratch, harvests);
+	bool refused = false;
+
+	if (status == CLI_PASSED)
+		status = bless_all(agenda, harvests, &refused);
+	if (refused)
+		printf("The traces of the runs are in %s\n", scratch);
+	else
+		zt_scratch_remove(scratch);
+	for (size_t i = 0; i < agenda->cases.count; i++)
+		zt_harvest_free(&harvests[i]);
+	free(harvests);
+	return status;
+}
+
+static int bless(const struct cli_args *args)
+{
+	ZT_AUTOFREE char *scratch = NULL;
+	struct zt_agenda agenda;
+	struct zt_error err;
+	int status;
+
+	if (rounds < LEAST_ROUNDS)
+		return cli_complain(CLI_BAD_INPUT,
+				    "--repeat is at least %d, so that runs can disagree",
+				    LEAST_ROUNDS);
+	if (zt_agenda_load(&agenda, &args->operands, NULL, &err))
+		return cli_report(CLI_BAD_INPUT, &err);
+	if (zt_scratch_folder(&scratch, &err))
+		status = cli_report(CLI_CANNOT_JUDGE, &err);
+	else
+		status = bless_agenda(&agenda, scratch);
+	zt_agenda_free(&agenda);
+	bench_exit_if_interrupted();
+	return status;
+}
+
+CLI_COMMAND(bless) = {
+	.name = "bless",
+	.usage = "[OPTION...] [--kernel K[,K...]] CASE|GROUP|PATH...",
+	.summary = "Write or update expected traces from real runs",
+	.example = "zonetest bless --kernel 6.1,6.12,latest mine/first.case",
+	.options = { options, guest_options, bench_options },
+	.min_operands = 1,
+	.max_operands = CLI_ANY_NUMBER,
+	.run = bless,
+};

@@ -1,0 +1,140 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# run, bless and profile with --device: the data guard, --zones, and what a run leaves behind.
+
+ZONE_MIB=16
+
+# write_case NAME HEADER-LINE STEP-LINE...
+write_case() {
+	mkdir -p t
+	printf '%s\n' "title $1" "$2" 'zone a' 'step s' "${@:3}" >"t/$1.case"
+	echo invariants >"t/$1.expect"
+}
+
+# mark DEVICE ZONE: writes a block that a reset would lose.
+mark() {
+	dd if="$ZT" of="$1" bs=4K count=1 seek=$(($2 * ZONE_MIB * 256)) oflag=direct conv=notrunc status=none
+}
+
+# Every write and reset of a zone shows in its report.
+contents() {
+	blkzone report "$1" 2>/dev/null || true
+	dd if="$1" bs=128K count=1 iflag=direct status=none | cksum
+}
+
+# refused DEVICE MESSAGE OPTION...
+refused() {
+	local before
+	before=$(contents "$1")
+	expect_exit 2 "$ZT" run --device "$1" "${@:3}" append/concurrent
+	expect_text err "$2"
+	expect_equal "$(contents "$1")" "$before"
+	[ ! -e results ] || fail 'a refused run made a result folder'
+}
+
+# own_disk SETTING=VALUE...: sets $disk to a null_blk that lasts as long as the test.
+own_disk() {
+	local setting
+	config=/sys/kernel/config/nullb/guarded
+	modprobe null_blk nr_devices=0
+	mkdir "$config"
+	trap 'umount mnt 2>/dev/null; dmsetup remove --noudevsync guarded 2>/dev/null; rmdir "$config"' EXIT
+	for setting in size=256 blocksize=4096 memory_backed=1 "$@" power=1; do
+		echo "${setting#*=}" >"$config/${setting%=*}"
+	done
+	disk=/dev/guarded
+	[ -b "$disk" ] || disk=/dev/nullb$(<"$config/index")
+}
+
+test_nothing_is_written_without_consent_or_outside_the_device() {
+	blkzone reset "$ZT_DEVICE"
+	mark "$ZT_DEVICE" 0
+	refused "$ZT_DEVICE" 'add --destroy-data'
+	refused "$ZT_DEVICE" 'the last zone' --destroy-data --zones 0-64
+}
+
+test_a_device_without_zones_is_refused() {
+	own_disk
+	mark "$disk" 0
+	refused "$disk" 'not a zoned device' --destroy-data
+}
+
+test_a_mounted_or_held_device_is_refused() {
+	own_disk zoned=1 zone_size=$ZONE_MIB
+	mkfs.btrfs -q -m single -d single "$disk" >/dev/null
+	mkdir mnt
+	mount -t btrfs -o ro "$disk" mnt
+	refused "$disk" "is mounted on $PWD/mnt" --destroy-data
+	umount mnt
+	modprobe dm-mod
+	dmsetup create --noudevsync guarded --table "0 $((256 * 2048)) linear $disk 0"
+	refused "$disk" 'is held by dm-' --destroy-data
+}
+
+test_a_device_that_another_run_holds_is_refused_by_any_name() {
+	local node first
+	node=$(realpath "$ZT_DEVICE")
+	mkfifo ready go
+	write_case waits '' 'append a 4K' "exec echo >$PWD/ready; cat $PWD/go"
+	"$ZT" run --device "${node/nvme/ng}" --destroy-data -o first t >first.log 2>&1 &
+	first=$!
+	read -r -t 60 <>ready || fail "the first run never started: $(cat first.log)"
+	ln -s "$node" by-id
+	refused ./by-id 'in use by another run' --destroy-data
+	echo >go
+	wait "$first" || fail "$(cat first.log)"
+}
+
+test_zones_confines_a_run_and_settings_come_back() {
+	local queue before
+	queue=/sys/block/$(basename "$(realpath "$ZT_DEVICE")")/queue
+	outside() {
+		blkzone report "$ZT_DEVICE" | sed 5,6d
+		cat "$queue/scheduler" "$queue/max_sectors_kb"
+	}
+	blkzone reset "$ZT_DEVICE"
+	for zone in 0 3 4 6; do mark "$ZT_DEVICE" $zone; done
+	before=$(outside)
+	write_case inside $'route block\nscheduler mq-deadline\nqueue max_sectors_kb 16' 'write a 32K'
+	write_case resets-all '' 'reset-all'
+	write_case isolated $'isolated\nrequires has:zrwa' 'flush'
+	write_case tight 'geometry tight' 'flush'
+	write_case unblessed '' 'finish a'
+	rm t/unblessed.expect
+	expect_exit 125 "$ZT" run --device "$ZT_DEVICE" --destroy-data --zones 4-5 t
+	expect_equal "$(outside)" "$before"
+	expect_equal "$(tail -n 1 out)" '1 passed, 1 failed, 3 skipped'
+	expect_text out 'PASS  t/inside'
+	expect_text out 'there is no expected file'
+	expect_text out 'needs the emulated geometry tight'
+	grep 'SKIP  t/isolated .*only in a guest.*zrwa' out
+	xmllint --noout results/results.xml
+}
+
+test_bless_drafts_a_golden_block_and_leaves_the_rules() {
+	local device=(--device "$ZT_DEVICE" --destroy-data)
+	write_case new '' 'append a 4K'
+	printf '%s\n' 'sent = 1 nvme.setup' 'done = 1 nvme.complete' 'latency sent done min < 1ns' >t/new.expect
+	write_case wrong '' 'append a 4K -> zone-full'
+	expect_exit 1 "$ZT" bless "${device[@]}" --repeat 2 t
+	expect_text out 'BLESSED   t/new'
+	grep -E '^\+ +append a +4K +ok .*nvme.complete' out
+	expect_text out 'It still fails'
+	expect_text t/new.expect 'latency sent done min < 1ns'
+	expect_text out 'REFUSED   t/wrong'
+	expect_equal "$(cat t/wrong.expect)" invariants
+}
+
+test_a_measured_profile_bounds_a_run_and_a_kernel_warning_fails_one() {
+	local device=(--device "$ZT_DEVICE" --destroy-data --zones 8)
+	expect_exit 0 "$ZT" profile "${device[@]}" -o drive.profile
+	expect_equal "$(grep -cE '^[a-z]+ +[0-9]+ms ' drive.profile)" 8
+	sed -i 's/^append .*/append 1ns/' drive.profile
+	write_case warns '' "exec echo '<4>something is amiss' >/dev/kmsg"
+	expect_exit 1 "$ZT" run "${device[@]:0:3}" --profile drive.profile append/concurrent t
+	expect_text out 'FAIL  append/concurrent'
+	# shellcheck disable=SC2016 # as the expected file has it
+	expect_text out 'p50 < $append'
+	expect_text out 'FAIL  t/warns'
+	expect_text out 'something is amiss'
+}
