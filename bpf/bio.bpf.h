@@ -7,11 +7,11 @@
 #include "bpf/uring.bpf.h"
 #include "bpf/zone.bpf.h"
 
-static __noinline void send_bio_event(enum zt_kind kind, const struct bio *bio, __u16 flags)
+static __always_inline void send_bio_event(enum zt_kind kind, const struct bio *bio, __u16 flags, const bool typed)
 {
 	struct zt_record record = { .kind = kind, .flags = flags };
 
-	if (describe_bio(&record, bio, false))
+	if (describe_bio(&record, bio, typed))
 		emit(&record, ZT_RECORD_SHORT);
 }
 
@@ -23,23 +23,23 @@ FAST_PROBE(bio_queue, "block_bio_queue", ZT_EV_QUEUE)
 	if (!describe_bio(&record, bio, typed))
 		return;
 	if (control.uring_tgid)
-		record.link = uring_request_of_bio(bio);
+		link_bio(&record);
 	emit_with_thread_name(&record);
 }
 
-PROBE(bio_getrq, "raw_tp/block_getrq", ZT_EV_GETRQ)
+FAST_PROBE(bio_getrq, "block_getrq", ZT_EV_GETRQ)
 {
-	send_bio_event(ZT_EV_GETRQ, (void *)args[0], 0);
+	send_bio_event(ZT_EV_GETRQ, (void *)args[0], 0, typed);
 }
 
 PROBE(bio_back_merge, "raw_tp/block_bio_backmerge", ZT_EV_MERGE)
 {
-	send_bio_event(ZT_EV_MERGE, (void *)args[0], 0);
+	send_bio_event(ZT_EV_MERGE, (void *)args[0], 0, typed);
 }
 
 PROBE(bio_front_merge, "raw_tp/block_bio_frontmerge", ZT_EV_MERGE)
 {
-	send_bio_event(ZT_EV_MERGE, (void *)args[0], ZT_F_FRONT);
+	send_bio_event(ZT_EV_MERGE, (void *)args[0], ZT_F_FRONT, typed);
 }
 
 /* Device-mapper makes no front piece: it passes what is left of the bio, which then links to itself. */
@@ -75,7 +75,7 @@ PROBE(bio_complete, "raw_tp/block_bio_complete", ZT_EV_BIO_COMPLETE)
 	const struct bio *bio = (void *)args[1];
 	struct zt_record record = { .kind = ZT_EV_BIO_COMPLETE, .id = (__u64)bio };
 
-	if (!describe_queue(&record, queue))
+	if (!describe_queue(&record, queue, false))
 		return;
 	describe_bio_io(&record, bio, false);
 	if (record.op == ZT_OP_APPEND)
@@ -87,15 +87,15 @@ PROBE(bio_complete, "raw_tp/block_bio_complete", ZT_EV_BIO_COMPLETE)
 		emit(&record, ZT_RECORD_SHORT);
 }
 
-PROBE(plug, "raw_tp/block_plug", ZT_EV_PLUG)
+FAST_PROBE(plug, "block_plug", ZT_EV_PLUG)
 {
 	struct zt_record record = { .kind = ZT_EV_PLUG };
 
-	if (describe_queue(&record, (void *)args[0]))
+	if (describe_queue(&record, (void *)args[0], typed))
 		emit(&record, ZT_RECORD_SHORT);
 }
 
-PROBE(unplug, "raw_tp/block_unplug", ZT_EV_UNPLUG)
+FAST_PROBE(unplug, "block_unplug", ZT_EV_UNPLUG)
 {
 	struct zt_record record = {
 		.kind = ZT_EV_UNPLUG,
@@ -103,7 +103,7 @@ PROBE(unplug, "raw_tp/block_unplug", ZT_EV_UNPLUG)
 		.flags = (__u8)args[2] ? 0 : ZT_F_TIMER,
 	};
 
-	if (describe_queue(&record, (void *)args[0]))
+	if (describe_queue(&record, (void *)args[0], typed))
 		emit(&record, ZT_RECORD_LONG);
 }
 

@@ -66,9 +66,9 @@ static __always_inline bool describe_disk(struct zt_record *record, const struct
 }
 
 static __always_inline bool describe_queue(struct zt_record *record,
-					   const struct request_queue *queue)
+					   const struct request_queue *queue, const bool typed)
 {
-	return describe_disk(record, READ(queue, disk), false);
+	return describe_disk(record, FIELD(queue, disk), typed);
 }
 
 static __always_inline __u16 flags_of(__u32 opf)
@@ -125,8 +125,7 @@ static __always_inline void describe_zone_send(struct zt_record *record, __u32 d
 		record->flags |= ZT_F_ALL;
 }
 
-/* Replaces what the request says by what its NVMe command says; sets cid, code and the landing. */
-static __noinline void describe_command(struct zt_record *record, const struct request *rq)
+static __always_inline void read_command(struct zt_record *record, const struct request *rq)
 {
 	struct nvme_ns *ns = nvme_namespace(READ(rq, q));
 	struct nvme_request *request = nvme_request(rq);
@@ -161,6 +160,14 @@ static __noinline void describe_command(struct zt_record *record, const struct r
 	}
 }
 
+/* Replaces what the request says by what its NVMe command says; sets cid, code and the landing. */
+SEPARATE int describe_command(struct zt_record *record)
+{
+	if (record)
+		read_command(record, (void *)record->id);
+	return 0;
+}
+
 /*
  * False unless the request's disk is traced. Sets link to the first bio, and value to
  * ZT_NO_LANDING or, which means something only on completion, to a passthrough append's landing.
@@ -184,7 +191,7 @@ static __always_inline bool describe_request(struct zt_record *record, const str
 		record->op = ZT_OP_OTHER;
 		record->flags |= ZT_F_PASSTHROUGH;
 		record->bytes = READ(rq, __data_len);
-		describe_command(record, rq);
+		describe_command(record);
 		return true;
 	}
 	if (FIELD(rq, rq_flags) & control.flush_sequence_flag)

@@ -11,7 +11,10 @@ char LICENSE[] SEC("license") = "GPL";
 struct zt_control control SEC(".data.control");
 
 struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, ZT_CHUNK_ROOM);
 } ring SEC(".maps");
 
 static __always_inline bool is_wanted(enum zt_kind kind)
@@ -56,25 +59,30 @@ static __always_inline void copy_words(__u64 *to, const void *from, const __u32 
 static __always_inline void emit_with_text(struct zt_record *record, const __u32 size,
 					   const void *text, const __u32 text_size)
 {
-	struct zt_record *slot;
+	__u64 position, *slot;
+	__u32 chunk;
 
 	if (control.filtering && !passes_filter(record))
 		return;
-	if (!record->time)
-		record->time = bpf_ktime_get_ns();
 	record->cpu = bpf_get_smp_processor_id();
-	record->pid = current_thread();
-	slot = bpf_ringbuf_reserve(&ring, size + text_size, 0);
-	if (!slot) {
+	if ((__s64)(control.written - control.read) > control.ring_limit) {
 		__sync_fetch_and_add(&control.lost_ring_on[record->cpu % ZT_CPU_SLOTS], 1);
 		__sync_fetch_and_add(&control.lost_ring, 1);
 		return;
 	}
-	copy_words((__u64 *)slot, record, size);
+	if (!record->time)
+		record->time = bpf_ktime_get_ns();
+	record->pid = current_thread();
+	position = __sync_fetch_and_add(&control.written, ZT_SEAL_BYTES + size + text_size);
+	chunk = position / ZT_CHUNK_BYTES & control.chunk_mask;
+	slot = bpf_map_lookup_elem(&ring, &chunk);
+	if (!slot)
+		return;
+	slot += position % ZT_CHUNK_BYTES / sizeof(*slot);
+	copy_words(slot + 1, record, size);
 	if (text_size)
-		copy_words((__u64 *)slot->text, text, text_size);
-	/* The reader looks by the clock: a wakeup would cost more than the whole program. */
-	bpf_ringbuf_submit(slot, BPF_RB_NO_WAKEUP);
+		copy_words(slot + 1 + size / sizeof(*slot), text, text_size);
+	__sync_lock_test_and_set(slot, ZT_SEAL(position, size + text_size));
 }
 
 /* @size is ZT_RECORD_SHORT or ZT_RECORD_LONG. */
@@ -88,11 +96,12 @@ static __always_inline void emit_with_thread_name(struct zt_record *record)
 	emit_with_text(record, ZT_RECORD_LONG, bpf_get_current_task_btf()->comm, TASK_COMM_LEN);
 }
 
-static __noinline __maybe_unused void send_thread_name(void)
+SEPARATE int send_thread_name(void)
 {
 	struct zt_record record = { .kind = ZT_EV_PROCESS };
 
 	emit_with_thread_name(&record);
+	return 0;
 }
 
 /* Sends the current thread's name, unless that has been done. */

@@ -14,6 +14,11 @@
 #include <bpf/bpf_helpers.h>
 
 #define __maybe_unused __attribute__((unused))
+/*
+ * The verifier checks such a function once, and not on every path that calls it. It must return a
+ * number, and any pointer to a record may be NULL.
+ */
+#define SEPARATE __noinline
 #define TASK_COMM_LEN 16
 #define SECTOR_SHIFT 9
 #define PF_IO_WORKER 0x10

@@ -8,7 +8,7 @@
 static __always_inline void describe_driver_side(struct zt_record *record, const struct request *rq)
 {
 	if (!(record->flags & ZT_F_PASSTHROUGH))
-		describe_command(record, rq);
+		describe_command(record);
 	/* Queue 0 is the admin queue. */
 	record->queue = READ(rq, mq_hctx, queue_num) + 1;
 }
@@ -90,7 +90,7 @@ PROBE(nvme_reaped, "raw_tp/nvme_sq", ZT_EV_POLL)
 	struct zt_record record = { 0 };
 	struct poll_tally *tally;
 
-	if (!(flags_of(READ(rq, cmd_flags)) & ZT_F_POLLED) || !describe_queue(&record, READ(rq, q)))
+	if (!(flags_of(READ(rq, cmd_flags)) & ZT_F_POLLED) || !describe_queue(&record, READ(rq, q), false))
 		return;
 	tally = own_poll_tally();
 	if (!tally)

@@ -54,7 +54,7 @@ static long visit_flush_waiter(__u32 index, struct walk *walk)
 	return 0;
 }
 
-static __noinline void send_parts(const struct zt_record *issue, const struct request *rq)
+static __always_inline void send_parts(const struct zt_record *issue, const struct request *rq)
 {
 	struct blk_flush_queue *flushes = READ(rq, mq_hctx, fq);
 	struct walk walk = { .issue = issue, .next = READ(rq, bio) };
@@ -75,7 +75,7 @@ static __noinline void send_parts(const struct zt_record *issue, const struct re
 		count_loss();
 }
 
-static __noinline void send_integrity(const struct zt_record *issue, const struct request *rq)
+static __always_inline void send_integrity(const struct zt_record *issue, const struct request *rq)
 {
 	struct bio_integrity_payload *payload = bio_integrity(READ(rq, bio));
 	struct zt_record record = *issue;
@@ -96,25 +96,34 @@ static __always_inline bool describe_submission(struct zt_record *record, const 
 {
 	if (!describe_request(record, rq, typed))
 		return false;
-	if (record->flags & ZT_F_PASSTHROUGH && control.uring_tgid)
-		record->link = uring_request_of_passthrough(rq);
+	if (record->flags & ZT_F_PASSTHROUGH)
+		link_passthrough(record);
 	introduce_thread();
 	return true;
+}
+
+SEPARATE int send_issue_details(const struct zt_record *issue, bool several_bios)
+{
+	if (!issue)
+		return 0;
+	if ((several_bios || issue->op == ZT_OP_FLUSH) && !(issue->flags & ZT_F_PASSTHROUGH) &&
+ is_wanted(ZT_EV_PART))
+		send_parts(issue, (void *)issue->id);
+	if (issue->flags & ZT_F_INTEGRITY && is_wanted(ZT_EV_INTEGRITY))
+		send_integrity(issue, (void *)issue->id);
+	return 0;
 }
 
 static __always_inline void send_issue(const struct request *rq, const bool typed)
 {
 	struct zt_record record = { .kind = ZT_EV_ISSUE };
-	bool one_bio = FIELD(rq, biotail) == FIELD(rq, bio);
+	bool several_bios = FIELD(rq, biotail) != FIELD(rq, bio);
 
 	if (!describe_submission(&record, rq, typed))
 		return;
 	emit(&record, ZT_RECORD_SHORT);
-	if ((!one_bio || (record.op == ZT_OP_FLUSH && record.flags & ZT_F_FLUSH_SEQUENCE)) &&
-	    !(record.flags & ZT_F_PASSTHROUGH) && is_wanted(ZT_EV_PART))
-		send_parts(&record, rq);
-	if (record.flags & ZT_F_INTEGRITY && is_wanted(ZT_EV_INTEGRITY))
-		send_integrity(&record, rq);
+	if (several_bios || record.flags & (ZT_F_FLUSH_SEQUENCE | ZT_F_INTEGRITY))
+		send_issue_details(&record, several_bios);
 }
 
 static __always_inline void send_end(enum zt_kind kind, const __u64 *args, const bool typed)
@@ -149,11 +158,11 @@ static __noinline void send_request_event(enum zt_kind kind, const struct reques
 	emit(&record, ZT_RECORD_SHORT);
 }
 
-PROBE(rq_insert, "raw_tp/block_rq_insert", ZT_EV_INSERT)
+FAST_PROBE(rq_insert, "block_rq_insert", ZT_EV_INSERT)
 {
 	struct zt_record record = { .kind = ZT_EV_INSERT };
 
-	if (describe_submission(&record, (void *)args[0], false))
+	if (describe_submission(&record, (void *)args[0], typed))
 		emit(&record, ZT_RECORD_SHORT);
 }
 

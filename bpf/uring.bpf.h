@@ -69,7 +69,7 @@ static __always_inline void *first_word(const void *object)
  * A direct I/O's state starts with its kiocb, which starts the io_kiocb. The state lies in front of
  * the first bio, and the others' bi_private points to it. That of a split's piece is its parent.
  */
-static __noinline __u64 uring_request_of_bio(const struct bio *bio)
+static __always_inline __u64 uring_request_of_bio(const struct bio *bio)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct io_worker *worker;
@@ -92,13 +92,28 @@ static __noinline __u64 uring_request_of_bio(const struct bio *bio)
 	return is_own_uring_request(candidate) ? (__u64)candidate : 0;
 }
 
-/* A passthrough request that is not io_uring's has the address of a waiter there. */
-static __noinline __u64 uring_request_of_passthrough(const struct request *rq)
+SEPARATE int link_bio(struct zt_record *record)
 {
-	struct io_kiocb *req = READ(rq, end_io_data);
-	__u8 opcode = READ(req, opcode);
+	if (record)
+		record->link = uring_request_of_bio((void *)record->id);
+	return 0;
+}
 
-	return (opcode == URING_CMD || opcode == URING_CMD128) && uring_owner(req) ? (__u64)req : 0;
+/* A passthrough request that is not io_uring's has the address of a waiter in end_io_data. */
+SEPARATE int link_passthrough(struct zt_record *record)
+{
+	const struct request *rq;
+	struct io_kiocb *req;
+	__u8 opcode;
+
+	if (!record || !control.uring_tgid)
+		return 0;
+	rq = (void *)record->id;
+	req = READ(rq, end_io_data);
+	opcode = READ(req, opcode);
+	if ((opcode == URING_CMD || opcode == URING_CMD128) && uring_owner(req))
+		record->link = (__u64)req;
+	return 0;
 }
 
 static __noinline void send_uring_submit(const struct io_kiocb *req)

@@ -37,6 +37,18 @@ struct zt_record {
 #define ZT_RECORD_MAX_TEXT 256
 #define ZT_NO_LANDING (~0ULL)
 
+/*
+ * The ring is an array of chunks, which writers share by an atomic add on a position in bytes. That
+ * takes a fraction of the instructions of the kernel's own ring buffer, and no lock. A record may
+ * run over its chunk's end into spare room. The word before it is written last, and seals it.
+ */
+#define ZT_CHUNK_BYTES 16384
+#define ZT_SEAL_BYTES 8
+#define ZT_CHUNK_ROOM (ZT_CHUNK_BYTES + ZT_SEAL_BYTES + ZT_RECORD_LONG + ZT_RECORD_MAX_TEXT)
+#define ZT_SEAL_SIZE_BITS 16
+/* Scrambled, so that nothing left from an earlier lap passes for a seal. */
+#define ZT_SEAL(position, size) (((position) << ZT_SEAL_SIZE_BITS | (size)) ^ 0x5ea1ed00a5c30000ULL)
+
 /* Stands for the kernel's two passthrough operations until the command has been read. */
 #define ZT_OP_DRIVER ZT_OP_COUNT
 
@@ -67,6 +79,8 @@ struct zt_control {
 	__u32 flush_sequence_flag;
 	__u64 wanted;
 	__u64 copied;
+	__u32 chunk_mask;
+	__u32 ring_limit; /* short of the ring's size by room for writers that race */
 	__u8 op_of[256];	/* by the low byte of a blk_opf_t */
 	__u16 flags_of[3][256]; /* by each of its other bytes */
 
@@ -74,6 +88,8 @@ struct zt_control {
 	__u32 named[ZT_NAME_SLOTS]; /* threads whose name has been sent */
 
 	/* These only ever grow. */
+	__u64 written __attribute__((aligned(64)));
+	__u64 read __attribute__((aligned(64)));
 	__u64 rescued;
 	__u64 lost_map;
 	__u64 lost_ring;

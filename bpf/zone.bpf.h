@@ -17,7 +17,7 @@ static __noinline void send_plug_event(enum zt_kind kind, const struct request_q
 		.bytes = (__u64)sectors << SECTOR_SHIFT,
 	};
 
-	if (describe_queue(&record, queue))
+	if (describe_queue(&record, queue, false))
 		emit(&record, ZT_RECORD_SHORT);
 }
 

@@ -131,8 +131,12 @@ static int find_function(const struct btf *types, uint32_t first, const char *na
 
 	for (uint32_t id = first; id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(types, id);
+		const char *found;
 
-		if (btf_is_func(type) && !strcmp(btf__name_by_offset(types, type->name_off), name))
+		if (!btf_is_func(type))
+			continue;
+		found = btf__name_by_offset(types, type->name_off);
+		if (found[0] == name[0] && !strcmp(found, name))
 			return btf_vlen(btf__type_by_id(types, type->type));
 	}
 	return -1;

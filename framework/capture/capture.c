@@ -41,21 +41,13 @@ struct zt_capture {
 	uint64_t announced;
 };
 
-static uint32_t ring_size_for(uint64_t bytes)
-{
-	uint32_t size = getpagesize();
-
-	while (size < (bytes ?: ZT_CAPTURE_DEFAULT_RING_BYTES))
-		size *= 2;
-	return size;
-}
-
 int zt_capture_open(struct zt_capture **opened, const struct zt_capture_options *options,
 		    struct zt_error *err)
 {
 	static const struct zt_capture_options defaults;
 	struct zt_capture *capture;
 	struct zt_loader *loader;
+	uint32_t ring_bytes;
 	int result;
 
 	options = options ?: &defaults;
@@ -65,7 +57,8 @@ int zt_capture_open(struct zt_capture **opened, const struct zt_capture_options 
 	capture = zt_alloc(1, sizeof(*capture));
 	sem_init(&capture->stop, 0, 0);
 	loader = &capture->loader;
-	loader->ring_bytes = ring_size_for(options->ring_bytes);
+	ring_bytes = options->ring_bytes ?: ZT_CAPTURE_DEFAULT_RING_BYTES;
+	loader->ring_chunks = zt_ring_chunks(ring_bytes);
 	for (int kind = 0; kind < ZT_EV_COUNT; kind++)
 		if (!options->left_out[kind])
 			loader->wanted |= ZT_KIND_BIT(kind);
@@ -73,7 +66,7 @@ int zt_capture_open(struct zt_capture **opened, const struct zt_capture_options 
 	if (!result)
 		result = zt_numbers_learn(&capture->ring.numbers, loader->control, loader->btf, err);
 	if (!result)
-		result = zt_ring_map(&capture->ring, loader->ring_fd, loader->ring_bytes, err);
+		result = zt_ring_map(&capture->ring, loader->ring_fd, ring_bytes, loader->control, err);
 	if (result) {
 		zt_capture_close(capture);
 		return result;
@@ -199,7 +192,7 @@ static void *drain_until_stopped(void *argument)
 	/* So that a busy workload does not starve its reader. Being refused does no harm. */
 	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
 	while (!is_stopped_within(capture, pause)) {
-		bool filling = zt_ring_backlog(&capture->ring) > capture->ring.size / 8;
+		bool filling = zt_ring_backlog(&capture->ring) > capture->ring.control->ring_limit / 8;
 
 		pause = filling ? DRAIN_PERIOD_NS / 10 : DRAIN_PERIOD_NS;
 		drain(capture);

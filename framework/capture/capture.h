@@ -17,7 +17,7 @@
 
 /* Zeroed options capture everything. */
 struct zt_capture_options {
-	uint64_t ring_bytes;	    /* rounded up to a power of two, and to at least a page */
+	uint64_t ring_bytes;	    /* a storage event takes 72 to 112 */
 	bool left_out[ZT_EV_COUNT]; /* kinds that get no probe, and so cost nothing */
 };
 

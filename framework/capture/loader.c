@@ -109,7 +109,7 @@ static int prepare_maps(const struct zt_loader *loader, struct bpf_object *objec
 		return zt_fail(err, cpus, "cannot count the CPUs: is /sys mounted?");
 	if (!loader->control) {
 		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "ring"),
-					 loader->ring_bytes);
+					 loader->ring_chunks);
 		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "marks"),
 					 ZT_THREAD_MARK_LINES + cpus * ZT_MARK_LINES_PER_CPU);
 		return 0;

@@ -10,7 +10,7 @@
 struct zt_loader {
 	/* The caller sets these. */
 	uint64_t wanted; /* ZT_KIND_BIT()s */
-	uint32_t ring_bytes;
+	uint32_t ring_chunks;
 
 	uint64_t probed;
 	struct zt_btf *btf;

@@ -1,41 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The ring's reader. libbpf's would not return under steady load, nor tell when all is read. */
+/* The reader of the ring that bpf/wire.h lays out. */
 #include "capture/ring.h"
 
-#include <linux/bpf.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-int zt_ring_map(struct zt_ring *ring, int fd, size_t size, struct zt_error *err)
+/* For writers that have all seen the same last free byte: thousands, on the largest machine. */
+#define RACE_ROOM (512U << 10)
+
+uint32_t zt_ring_chunks(uint32_t bytes)
 {
-	size_t page = getpagesize();
-	void *ours = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	void *kernels;
+	uint32_t size = 2 * RACE_ROOM;
 
-	if (ours == MAP_FAILED)
-		return zt_fail_errno(err, "cannot map the ring");
-	ring->consumed = ours;
-	kernels = mmap(NULL, page + 2 * size, PROT_READ, MAP_SHARED, fd, page);
-	if (kernels == MAP_FAILED)
-		return zt_fail_errno(err, "cannot map a ring of %zu bytes", size);
-	ring->size = size;
-	ring->produced = kernels;
-	ring->data = (const char *)kernels + page;
+	while (size < bytes)
+		size *= 2;
+	return size / ZT_CHUNK_BYTES;
+}
+
+int zt_ring_map(struct zt_ring *ring, int fd, uint32_t bytes, struct zt_control *control,
+		struct zt_error *err)
+{
+	uint32_t count = zt_ring_chunks(bytes);
+	void *chunks = mmap(NULL, count * ZT_CHUNK_ROOM, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (chunks == MAP_FAILED)
+		return zt_fail_errno(err, "cannot map a ring of %u bytes", bytes);
+	ring->control = control;
+	ring->chunks = chunks;
+	ring->chunk_count = count;
+	control->chunk_mask = count - 1;
+	control->ring_limit = ZT_MIN(bytes, count * ZT_CHUNK_BYTES - RACE_ROOM);
 	return 0;
 }
 
 void zt_ring_unmap(struct zt_ring *ring)
 {
-	if (ring->consumed)
-		munmap(ring->consumed, getpagesize());
-	if (ring->produced)
-		munmap(ring->produced, getpagesize() + 2 * ring->size);
+	if (ring->chunks)
+		munmap((void *)ring->chunks, ring->chunk_count * ZT_CHUNK_ROOM);
 }
 
 size_t zt_ring_backlog(const struct zt_ring *ring)
 {
-	return __atomic_load_n(ring->produced, __ATOMIC_ACQUIRE) - *ring->consumed;
+	return __atomic_load_n(&ring->control->written, __ATOMIC_ACQUIRE) - ring->control->read;
 }
 
 static void decode_tail(const struct zt_ring *ring, const struct zt_record *record, size_t size,
@@ -89,27 +95,46 @@ static void decode(const struct zt_ring *ring, const struct zt_record *record, s
 		event->status = ring->numbers.errno_of[(uint8_t)record->status];
 }
 
-int zt_ring_read(struct zt_ring *ring, zt_event_sink sink, void *context)
+/* Reads on from *@position to the end of its chunk. Returns 1 at a record that has no seal yet. */
+static int read_chunk(const struct zt_ring *ring, uint64_t *position, zt_event_sink sink,
+		      void *context)
 {
-	unsigned long end = __atomic_load_n(ring->produced, __ATOMIC_ACQUIRE);
-	unsigned long position = *ring->consumed;
+	uint64_t at = *position, start = at - at % ZT_CHUNK_BYTES;
+	const char *chunk = ring->chunks + at / ZT_CHUNK_BYTES % ring->chunk_count * ZT_CHUNK_ROOM;
 	char text[ZT_RECORD_MAX_TEXT + 1];
 	struct zt_event event = { 0 };
 	int result = 0;
 
-	while (position != end && !result) {
-		const char *header = ring->data + (position & (ring->size - 1));
-		uint32_t word = __atomic_load_n((const uint32_t *)header, __ATOMIC_ACQUIRE);
-		uint32_t size = word & ~BPF_RINGBUF_DISCARD_BIT;
+	while (!result && at - start < ZT_CHUNK_BYTES) {
+		const uint64_t *seal = (const void *)(chunk + (at - start));
+		uint64_t size = __atomic_load_n(seal, __ATOMIC_ACQUIRE) ^ ZT_SEAL(at, 0);
 
-		if (word & BPF_RINGBUF_BUSY_BIT)
+		if (size >> ZT_SEAL_SIZE_BITS) {
+			result = 1;
 			break;
-		if (sink && word == size) {
-			decode(ring, (const void *)(header + BPF_RINGBUF_HDR_SZ), size, &event, text);
-			result = sink(context, &event);
 		}
-		position += (size + BPF_RINGBUF_HDR_SZ + 7) & ~7UL;
-		__atomic_store_n(ring->consumed, position, __ATOMIC_RELEASE);
+		decode(ring, (const void *)(seal + 1), size, &event, text);
+		result = sink(context, &event);
+		at += ZT_SEAL_BYTES + size;
 	}
+	*position = at;
 	return result;
+}
+
+static int discard(void *context, const struct zt_event *event)
+{
+	return 0;
+}
+
+int zt_ring_read(struct zt_ring *ring, zt_event_sink sink, void *context)
+{
+	uint64_t position = ring->control->read;
+	uint64_t end = position + zt_ring_backlog(ring);
+	int result = 0;
+
+	while (!result && position < end) {
+		result = read_chunk(ring, &position, sink ?: discard, context);
+		__atomic_store_n(&ring->control->read, position, __ATOMIC_RELEASE);
+	}
+	return ZT_MIN(result, 0);
 }

@@ -9,14 +9,16 @@
 #include "trace/event.h"
 
 struct zt_ring {
-	size_t size;
-	unsigned long *consumed;
-	unsigned long *produced;
-	const char *data; /* mapped twice over, so that no record wraps */
+	struct zt_control *control;
+	const char *chunks;
+	uint32_t chunk_count;
 	struct zt_numbers numbers;
 };
 
-int zt_ring_map(struct zt_ring *ring, int fd, size_t size, struct zt_error *err);
+/* How many chunks make a ring that holds @bytes. */
+uint32_t zt_ring_chunks(uint32_t bytes);
+int zt_ring_map(struct zt_ring *ring, int fd, uint32_t bytes, struct zt_control *control,
+		struct zt_error *err);
 void zt_ring_unmap(struct zt_ring *ring);
 /* The bytes that wait to be read. */
 size_t zt_ring_backlog(const struct zt_ring *ring);

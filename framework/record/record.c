@@ -152,6 +152,7 @@ static void gather_facts(struct recording *recording)
 {
 	const struct zt_device *first = &recording->devices.items[0];
 	ZT_AUTOFREE char *scheduler = zt_attribute_read("%s/queue/scheduler", first->sysfs);
+	const char *chosen = scheduler ? strchr(scheduler, '[') : NULL;
 	struct zt_facts *facts = &recording->facts;
 	struct utsname system;
 
@@ -159,8 +160,8 @@ static void gather_facts(struct recording *recording)
 	if (!uname(&system))
 		zt_facts_set(facts, "kernel", "%s", system.release);
 	zt_facts_merge(facts, &first->facts);
-	if (scheduler)
-		zt_facts_set(facts, "scheduler", "%s", scheduler);
+	if (chosen)
+		zt_facts_set(facts, "scheduler", "%.*s", (int)strcspn(chosen + 1, "]"), chosen + 1);
 	if (recording->devices.count > 1)
 		zt_facts_set(facts, "devices", "%s", recording->names);
 	zt_selection_facts(&recording->config->selection, facts);
