@@ -22,6 +22,7 @@ enum zt_mode {
 	ZT_MODE_SQPOLL = 1 << 7,
 	ZT_MODE_IOPOLL = 1 << 8,
 	ZT_MODE_PINNED = 1 << 9,
+	ZT_MODE_SPIN = 1 << 10,
 };
 
 struct zt_io {

@@ -89,6 +89,7 @@ static const struct option {
 	{ "async", COMMAND, MODE, ZT_MODE_ASYNC },
 	{ "sqpoll", COMMAND, MODE, ZT_MODE_SQPOLL },
 	{ "iopoll", COMMAND, MODE, ZT_MODE_IOPOLL },
+	{ "spin", COMMAND, MODE, ZT_MODE_SPIN },
 	{ "fixed", DATA, MODE, ZT_MODE_FIXED },
 	{ "vectored", DATA, MODE, ZT_MODE_VECTORED },
 	{ "fua", WRITES, FLAG, ZT_F_FUA },

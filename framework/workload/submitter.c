@@ -270,17 +270,43 @@ static int submit_until(struct io_uring *ring, uint64_t due)
 	return io_uring_submit_and_wait_timeout(ring, &cqe, 1, &timeout, NULL);
 }
 
+static int submit_and_spin(struct io_uring *ring, uint64_t deadline)
+{
+	int ret = io_uring_submit(ring);
+
+	while (ret >= 0 && !io_uring_cq_ready(ring) && zt_now() < deadline)
+		continue;
+	return ret;
+}
+
+/*
+ * A chain is awaited whole. Its next command would else start on the way back from an interrupt,
+ * where kernels with the x32 ABI cut a passthrough buffer's address to 32 bits.
+ */
+static unsigned int results_to_await(const struct zt_submitter *submitter)
+{
+	return submitter->feed->modes & ZT_MODE_LINK ? submitter->in_flight : 1;
+}
+
 /* Sends what is queued. With @wait, the same system call waits for a result or until @due. */
 static int enter(struct zt_submitter *submitter, bool wait, uint64_t due, struct zt_error *err)
 {
+	bool spins = wait && submitter->feed->modes & ZT_MODE_SPIN &&
+		     !(submitter->ring_modes & ZT_MODE_IOPOLL);
+	unsigned int results;
 	int ret;
 
 	zt_vec_for_each(slot, &submitter->unsent)
 		mark_sent(submitter, *slot);
 	submitter->unsent.count = 0;
+	results = wait ? results_to_await(submitter) : 0;
 	zt_session_block(submitter->session);
-	ret = due ? submit_until(&submitter->ring, due)
-		  : io_uring_submit_and_wait(&submitter->ring, wait);
+	if (spins)
+		ret = submit_and_spin(&submitter->ring, submitter->session->deadline);
+	else if (due)
+		ret = submit_until(&submitter->ring, due);
+	else
+		ret = io_uring_submit_and_wait(&submitter->ring, results);
 	zt_session_resume(submitter->session);
 	if (ret < 0 && ret != -EINTR && ret != -EAGAIN && ret != -EBUSY && ret != -ETIME)
 		return zt_fail(err, ret, "io_uring_enter failed: %s", strerror(-ret));
