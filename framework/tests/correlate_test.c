@@ -72,6 +72,14 @@ static const struct {
 	  WRITE
 	  "block.remap id=21 link=20; block.queue id=21; block.issue id=30 link=21; block.complete id=30",
 	  "matched c1 4;" },
+	{ "a split on device mapper",
+	  WRITE
+	  "block.split id=20 link=20 split-at=16; block.issue id=30 link=20; block.complete id=30",
+	  "matched c1 4;" },
+	{ "zone plug events that name no bio",
+	  WRITE "zone.plug; block.queue id=21 sector=24; zone.plug; zone.unplug sector=8;"
+		"block.issue id=30 link=20; block.complete id=30",
+	  "matched c1 5;" },
 	{ "a remap on multipath",
 	  WRITE
 	  "block.remap id=20 dev=1,1; block.issue id=30 link=20; block.bio-complete id=20; block.complete id=30",

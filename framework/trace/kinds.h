@@ -73,7 +73,7 @@ enum zt_kind {
 	ZT_EV_PART,
 	ZT_EV_INTEGRITY, /* block.integrity: id, dev, op, seed, bytes, integrity_flags; follows an
 			    issue */
-	ZT_EV_POLL,	 /* block.poll: dev, queue, count (completions found) */
+	ZT_EV_POLL,	 /* block.poll: dev, queue, count (completions found), empty_polls */
 	ZT_EV_REQUEUE,	 /* block.requeue: id, IO */
 	ZT_EV_NVME_TIMEOUT,  /* nvme.timeout: id, IO, queue, cid */
 	ZT_EV_NVME_COMPLETE, /* nvme.complete: id, IO, status, landed, queue, cid, retries */

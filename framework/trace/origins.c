@@ -9,6 +9,7 @@
 #define ADDRESSES_PER_SWEEP (16U << 10)
 #define SWEEPS_WHEN_ENDED 1
 #define SWEEPS_WHEN_OPEN 13
+#define LONGEST_PLUG_SEARCH 1024
 
 static struct zt_origin *find(const struct zt_origin_table *table, uint64_t id)
 {
@@ -102,6 +103,12 @@ static void complete_sqe(struct zt_origins *origins, struct zt_event *event)
 	event->command = kiocb->command;
 }
 
+static void note_place(struct zt_origins *origins, struct zt_origin *bio, uint64_t sector)
+{
+	bio->sector = sector;
+	origins->recent_bios[origins->next_recent++ % ZT_RECENT_BIOS] = bio->id;
+}
+
 /* A split's front piece and a clone take after their @parent, which may be NULL. */
 static struct zt_origin *begin_bio(struct zt_origins *origins, const struct zt_event *event,
 				   const struct zt_origin *parent)
@@ -113,7 +120,7 @@ static struct zt_origin *begin_bio(struct zt_origins *origins, const struct zt_e
 		inherited = *parent;
 	bio = begin(&origins->bios, event->id);
 	bio->bio = ++origins->ledger->bios;
-	bio->sector = event->sector;
+	note_place(origins, bio, event->sector);
 	bio->command = inherited.command;
 	bio->queued = inherited.queued;
 	bio->pid = inherited.pid;
@@ -164,6 +171,76 @@ static struct zt_origin *remap_bio(struct zt_origins *origins, const struct zt_e
 	return bio;
 }
 
+/* Device mapper makes no front piece: its split names the remainder twice. */
+static struct zt_origin *split_bio(struct zt_origins *origins, const struct zt_event *event)
+{
+	struct zt_origin *rest = live_bio(origins, event->link);
+
+	if (rest)
+		note_place(origins, rest, event->split_at);
+	return rest && event->link == event->id ? rest : begin_bio(origins, event, rest);
+}
+
+static struct zt_origin *plugged_bio(struct zt_origins *origins, uint64_t id, uint64_t sector)
+{
+	struct zt_origin *bio = live_bio(origins, id);
+
+	return bio && bio->plugged && bio->sector == sector ? bio : NULL;
+}
+
+static void wait_in_plug(struct zt_origins *origins, const struct zt_event *event,
+			 struct zt_origin *bio)
+{
+	uint64_t *oldest;
+	struct zt_origin *last;
+
+	/* Bios that fail in the plug never leave it by an event. */
+	if (origins->plugged.count > ADDRESSES_PER_SWEEP * SWEEPS_WHEN_OPEN)
+		zt_map_free(&origins->plugged);
+	oldest = zt_map_at(&origins->plugged, zt_hash_mix(event->dev, event->sector));
+	last = plugged_bio(origins, *oldest, event->sector);
+	for (int i = 0; last && i < LONGEST_PLUG_SEARCH; i++) {
+		struct zt_origin *next = plugged_bio(origins, last->plugged_behind, event->sector);
+
+		if (!next)
+			break;
+		last = next;
+	}
+	*(last ? &last->plugged_behind : oldest) = bio->id;
+	bio->plugged = true;
+}
+
+/* A bio is plugged by the thread that has just queued or split it. */
+static struct zt_origin *plug_by_place(struct zt_origins *origins, const struct zt_event *event)
+{
+	for (size_t age = 1; age <= ZT_RECENT_BIOS; age++) {
+		struct zt_origin *bio = live_bio(
+			origins,
+			origins->recent_bios[(origins->next_recent - age) % ZT_RECENT_BIOS]);
+
+		if (bio && !bio->plugged && !bio->request && bio->sector == event->sector &&
+		    bio->pid == event->pid) {
+			wait_in_plug(origins, event, bio);
+			return bio;
+		}
+	}
+	return NULL;
+}
+
+static struct zt_origin *unplug_by_place(struct zt_origins *origins, const struct zt_event *event)
+{
+	uint64_t place = zt_hash_mix(event->dev, event->sector);
+	struct zt_origin *bio =
+		plugged_bio(origins, zt_map_get(&origins->plugged, place), event->sector);
+
+	zt_map_remove(&origins->plugged, place);
+	if (bio && bio->plugged_behind)
+		*zt_map_at(&origins->plugged, place) = bio->plugged_behind;
+	if (bio)
+		bio->plugged = false;
+	return bio;
+}
+
 static struct zt_origin *follow_bio(struct zt_origins *origins, const struct zt_event *event)
 {
 	struct zt_origin *bio;
@@ -174,7 +251,7 @@ static struct zt_origin *follow_bio(struct zt_origins *origins, const struct zt_
 	case ZT_EV_REMAP:
 		return remap_bio(origins, event);
 	case ZT_EV_SPLIT:
-		return begin_bio(origins, event, live_bio(origins, event->link));
+		return split_bio(origins, event);
 	case ZT_EV_BIO_COMPLETE:
 		bio = zt_origins_bio(origins, event->id);
 		if (bio)
@@ -183,10 +260,17 @@ static struct zt_origin *follow_bio(struct zt_origins *origins, const struct zt_
 	case ZT_EV_FILE_IO:
 		return live_bio(origins, event->id);
 	default:
-		/* Where the queue event is missing, the bio's life starts here. */
-		return event->id ? live_bio(origins, event->id) ?: begin_bio(origins, event, NULL)
-				 : NULL;
+		break;
 	}
+	if (!event->id)
+		return event->kind == ZT_EV_ZONE_PLUG ? plug_by_place(origins, event)
+						      : unplug_by_place(origins, event);
+	/* Where the queue event is missing, the bio's life starts here. */
+	bio = live_bio(origins, event->id) ?: begin_bio(origins, event, NULL);
+	/* A bio that merges off the plug has no unplug event. */
+	if (bio->plugged)
+		unplug_by_place(origins, event);
+	return bio;
 }
 
 bool zt_origins_add(struct zt_origins *origins, struct zt_event *event)
@@ -238,6 +322,7 @@ void zt_origins_free(struct zt_origins *origins)
 {
 	zt_map_free(&origins->open_commands);
 	zt_map_free(&origins->blocked_threads);
+	zt_map_free(&origins->plugged);
 	free_table(&origins->kiocbs);
 	free_table(&origins->bios);
 }

@@ -13,6 +13,7 @@ struct zt_origin {
 	uint64_t queued;
 	uint64_t user_data;
 	uint64_t sector;
+	uint64_t plugged_behind; /* the next bio that waits in a zone plug at the same place */
 	uint32_t command;
 	uint32_t bio;
 	uint32_t request;
@@ -20,6 +21,7 @@ struct zt_origin {
 	uint32_t dev; /* where it was queued */
 	uint32_t sweeps_survived;
 	bool awaits_queue; /* a remap has announced it */
+	bool plugged;
 	bool ended;
 };
 
@@ -29,12 +31,18 @@ struct zt_origin_table {
 	size_t added; /* since the last sweep */
 };
 
+#define ZT_RECENT_BIOS 64
+
 struct zt_origins {
 	struct zt_ledger *ledger;
 	struct zt_map open_commands;   /* id to number */
 	struct zt_map blocked_threads; /* pid to the number of its ZT_F_IOCTL command */
 	struct zt_origin_table kiocbs;
 	struct zt_origin_table bios;
+	/* For the kernel's own zone plug events, which name a place and no bio. */
+	uint64_t recent_bios[ZT_RECENT_BIOS];
+	size_t next_recent;
+	struct zt_map plugged; /* a place to its oldest bio */
 };
 
 /* False if the event is not of a command or a bio. */

@@ -29,6 +29,7 @@ FIELD(cqe_extra, "cqe-extra", NUMBER);
 FIELD(capacity, "capacity", SECTOR);
 FIELD(from_dev, "from-dev", DEV);
 FIELD(integrity_flags, "integrity-flags", NUMBER);
+FIELD(empty_polls, "empty-polls", NUMBER);
 FIELD(hint, "hint", NUMBER);
 FIELD(temperature, "temperature", TEMPERATURE);
 FIELD(text, "text", TEXT);
@@ -96,7 +97,7 @@ static const struct {
 	[ZT_EV_PART] = { "block.part", { F(id), F(link), IO } },
 	[ZT_EV_INTEGRITY] = { "block.integrity",
 			      { F(id), F(dev), F(op), F(seed), F(bytes), F(integrity_flags) } },
-	[ZT_EV_POLL] = { "block.poll", { F(dev), F(queue), F(count) } },
+	[ZT_EV_POLL] = { "block.poll", { F(dev), F(queue), F(count), F(empty_polls) } },
 	[ZT_EV_REQUEUE] = { "block.requeue", { F(id), IO } },
 	[ZT_EV_NVME_TIMEOUT] = { "nvme.timeout", { F(id), IO, F(queue), F(cid) } },
 	[ZT_EV_NVME_COMPLETE] = { "nvme.complete",
