@@ -1,0 +1,71 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# stats, show and check against blkparse and btt; how they and export grow; their peak memory.
+# Costs are CPU time, the least of $ROUNDS runs.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+ZT=${ZT:-$here/../../build/zonetest}
+generate=$(dirname "$ZT")/generate
+rounds=${ROUNDS:-3}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+declare -A cost peak
+
+# measure NAME COMMAND...: keeps its least milliseconds, and its peak memory in KiB.
+measure() {
+	local name=$1 TIMEFORMAT='%3U %3S' round user system total
+	shift
+	for ((round = 0; round < rounds; round++)); do
+		{ time command time -o memory -f %M "$@" >/dev/null 2>log; } 2>clock ||
+			{ echo "$* failed: $(cat log)" >&2 && exit 1; }
+		read -r user system <clock
+		total=$((10#${user//[.,]/} + 10#${system//[.,]/}))
+		((total >= ${cost[$name]:-total + 1})) || cost[$name]=$total
+	done
+	peak[$name]=$(cat memory)
+}
+
+# ratio JOB TOP BOTTOM TARGET
+ratio() {
+	awk -v job="$1" -v top="$2" -v bottom="$3" -v target="$4" 'BEGIN {
+		printf "%s: %.2fx (%s); %.2f s and %.2f s\n", job, top / bottom, target,
+			top / 1000, bottom / 1000 }'
+}
+
+for events in 500000 1000000 5000000; do
+	"$generate" block $events >$events.zt
+	"$ZT" export $events.zt --format blktrace -o $events >log 2>&1
+done
+# blkparse exits 0 even when it reads nothing.
+[ "$(blkparse -q -i 500000 | grep -c '^259,0')" = "$("$ZT" stats --json 500000 | jq .events)" ]
+
+for events in 500000 5000000; do
+	measure "stats $events" "$ZT" stats $events
+	measure "stats of a .zt $events" "$ZT" stats $events.zt
+	measure "show --format blkparse $events" "$ZT" show --format blkparse $events
+	measure "show of a .zt $events" "$ZT" show $events.zt
+	measure "export to blktrace $events" "$ZT" export $events.zt --format blktrace -o -
+done
+for events in 100000 1000000; do
+	"$generate" append $events >appends.zt
+	measure "check $events" "$ZT" check appends.zt "$here/twenty-rules.expect"
+done
+measure blkparse blkparse -i 5000000
+measure dump blkparse -i 5000000 -O -d dump
+measure btt btt -i dump
+measure short-dump blkparse -i 1000000 -O -d dump
+
+ratio 'blkparse -d and btt against stats, 5M events' $((cost[dump] + cost[btt])) \
+	"${cost[stats 5000000]}" 'at least 10x'
+ratio 'blkparse against show --format blkparse, 5M events' "${cost[blkparse]}" \
+	"${cost[show --format blkparse 5000000]}" 'at least 5x'
+ratio 'check with 20 rules against blkparse -d, 1M events' "${cost[check 1000000]}" \
+	"${cost[short-dump]}" 'at most 1x'
+ratio 'check at ten times the events' "${cost[check 1000000]}" "${cost[check 100000]}" 'linear'
+for job in stats 'stats of a .zt' 'show --format blkparse' 'show of a .zt' 'export to blktrace'; do
+	ratio "$job at ten times the events" "${cost[$job 5000000]}" "${cost[$job 500000]}" \
+		'at most 11x'
+	echo "$job, peak memory at 5M events: $((peak[$job 5000000] / 1024)) MiB (under 64 MiB)"
+done
