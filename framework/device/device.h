@@ -88,6 +88,8 @@ int zt_device_open(struct zt_device *device, bool to_write, struct zt_error *err
 int zt_device_report(struct zt_device *device, struct zt_error *err);
 /* One BLKREPORTZONE for up to *@count zones from @sector, on a device's block_fd. */
 int zt_block_report(int fd, uint64_t sector, struct zt_zone_info *zones, uint32_t *count);
+/* Sets the facts that queue settings can change. */
+void zt_device_read_tunables(const struct zt_device *device, struct zt_facts *facts);
 /* A number in the queue's sysfs folder; 0 if absent. */
 uint64_t zt_device_queue_number(const struct zt_device *device, const char *name);
 

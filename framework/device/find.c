@@ -227,6 +227,23 @@ static void copy_limit(struct zt_device *device, const char *fact, const char *a
 	zt_facts_set_number(&device->facts, fact, zt_device_queue_number(device, attribute));
 }
 
+static void set_or_clear(struct zt_facts *facts, const char *name, bool present)
+{
+	if (present || zt_facts_get(facts, name))
+		zt_facts_set_number(facts, name, present);
+}
+
+void zt_device_read_tunables(const struct zt_device *device, struct zt_facts *facts)
+{
+	ZT_AUTOFREE char *disk = disk_folder(device);
+	bool caches = attribute_is(disk, "queue/write_cache", "write back");
+
+	zt_facts_set_number(facts, "write-limit",
+			    zt_device_queue_number(device, "max_sectors_kb") << 10);
+	set_or_clear(facts, "has:write-cache", caches);
+	set_or_clear(facts, "has:fua", caches && zt_device_queue_number(device, "fua"));
+}
+
 static void read_queue(struct zt_device *device, const char *disk)
 {
 	struct zt_facts *facts = &device->facts;
@@ -236,10 +253,7 @@ static void read_queue(struct zt_device *device, const char *disk)
 	device->zoned = !device->partition && holds(disk, "queue/zoned") &&
 			!attribute_is(disk, "queue/zoned", "none");
 	zt_facts_set_number(facts, "block-size", device->block_size);
-	zt_facts_set_number(facts, "write-limit",
-			    zt_device_queue_number(device, "max_sectors_kb") << 10);
-	if (attribute_is(disk, "queue/write_cache", "write back"))
-		zt_facts_set(facts, "has:write-cache", "1");
+	zt_device_read_tunables(device, facts);
 	if (!device->zoned)
 		return;
 	device->zone_size = zt_device_queue_number(device, "chunk_sectors") * ZT_SECTOR_BYTES;

@@ -124,7 +124,6 @@ static void find_features(struct zt_device *device)
 	zt_facts_set_number(&device->facts, "zone-capacity", capacity);
 	set_feature(device, "has:passthrough", device->generic_fd >= 0);
 	set_feature(device, "has:data", keeps_data(device));
-	set_feature(device, "has:fua", zt_device_queue_number(device, "fua"));
 	set_feature(device, "has:poll", zt_device_queue_number(device, "io_poll"));
 	set_feature(device, "has:write-zeroes",
 		    zt_device_queue_number(device, "write_zeroes_max_bytes"));

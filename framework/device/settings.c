@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 
 /* A multipath device hands requests to its path, so some of the queue's attributes are there. */
 char *zt_setting_path(const struct zt_device *device, const char *attribute)
@@ -88,7 +89,7 @@ static char *scheduler_path(const struct zt_device *device, size_t lower)
 						   : device->name);
 }
 
-bool zt_scheduler_offered(const struct zt_device *device, const char *name)
+static bool is_listed(const struct zt_device *device, const char *name)
 {
 	ZT_AUTOFREE char *path = scheduler_path(device, 0);
 	ZT_AUTOFREE char *list = zt_attribute_read("%s", path);
@@ -99,6 +100,23 @@ bool zt_scheduler_offered(const struct zt_device *device, const char *name)
 			return true;
 	}
 	return !strcmp(name, "none");
+}
+
+bool zt_scheduler_offered(const struct zt_device *device, const char *name)
+{
+	ZT_AUTOFREE char *module = zt_format("%s-iosched", name);
+	char *words[] = { NULL, "-q", module, NULL };
+	struct zt_spawn spawn = { .argv = words };
+	struct zt_error ignored;
+	pid_t pid;
+
+	if (is_listed(device, name))
+		return true;
+	words[0] = zt_program_find("modprobe");
+	if (words[0] && !zt_process_start(&spawn, &pid, &ignored))
+		zt_process_wait(pid);
+	free(words[0]);
+	return is_listed(device, name);
 }
 
 int zt_scheduler_select(zt_settings *settings, const struct zt_device *device, const char *name,

@@ -22,7 +22,7 @@ void zt_settings_forget(zt_settings *settings);
 
 /* "none", or "mq-deadline" where only that keeps the order of the block route's writes. */
 const char *zt_scheduler_default(const struct zt_device *device, bool block_route);
-/* A bio-based device takes no scheduler; that of the devices below it counts. */
+/* Loads its module if need be. For a stacked device, the devices below it count. */
 bool zt_scheduler_offered(const struct zt_device *device, const char *name);
 int zt_scheduler_select(zt_settings *settings, const struct zt_device *device, const char *name,
 			struct zt_error *err);

@@ -76,7 +76,9 @@ static int start_recovery(const struct zt_workload *workload, struct zt_backgrou
 	reset = zt_alloc(1, sizeof(*reset));
 	reset->controller = zt_strdup(controller);
 	job->reset = reset;
-	if (job->action->kind == ZT_DO_CONTROLLER_STALL)
+	if (job->action->recovery == ZT_RECOVERY_WATCH)
+		return 0;
+	if (job->action->recovery == ZT_RECOVERY_STALL)
 		reset->result = zt_controller_stall(controller, &reset->err);
 	else if (pthread_create(&reset->thread, NULL, run_reset, reset))
 		reset->result = zt_fail(&reset->err, -EAGAIN, "cannot start a thread");
@@ -87,9 +89,13 @@ static int start_recovery(const struct zt_workload *workload, struct zt_backgrou
 
 static const char *text_of(const struct zt_action *action)
 {
-	if (action->text)
-		return action->text;
-	return action->kind == ZT_DO_CONTROLLER_STALL ? "controller stall" : "controller reset";
+	static const char *const recoveries[] = {
+		[ZT_RECOVERY_RESET] = "controller reset",
+		[ZT_RECOVERY_STALL] = "controller stall",
+		[ZT_RECOVERY_WATCH] = "controller watch",
+	};
+
+	return action->text ? action->text : recoveries[action->recovery];
 }
 
 void zt_workload_start_background(struct zt_workload *workload, const struct zt_action *action)

@@ -11,7 +11,7 @@ static const char *const keywords[] = {
 };
 
 static const enum zt_action_kind keyword_kinds[] = {
-	ZT_DO_EXEC, ZT_DO_SPAWN, ZT_DO_CONTROLLER_RESET,
+	ZT_DO_EXEC, ZT_DO_SPAWN, ZT_DO_CONTROLLER,
 	ZT_DO_WAIT, ZT_DO_STEP,	 ZT_DO_REPEAT,
 	ZT_DO_RACE, ZT_DO_BATCH, ZT_DO_LINK,
 };
@@ -116,16 +116,16 @@ static int read_step(struct parser *parser, const struct zt_word *name, struct z
 static int read_controller(struct parser *parser, const struct zt_word *word,
 			   struct zt_action *action)
 {
-	static const char *const names[] = { "reset", "stall", NULL };
+	static const char *const names[] = { "reset", "stall", "watch", NULL };
 	int picked =
 		zt_pick_word(word->text, names, "controller action", &word->place, parser->err);
 
-	if (picked <= 0)
+	if (picked < 0)
 		return picked;
-	if (!parser->test->isolated)
+	if (picked == ZT_RECOVERY_STALL && !parser->test->isolated)
 		return zt_fail_at(parser->err, &word->place,
 				  "a case that stalls the controller must say 'isolated'");
-	action->kind = ZT_DO_CONTROLLER_STALL;
+	action->recovery = picked;
 	return 0;
 }
 
@@ -149,7 +149,7 @@ static int read_operand(struct parser *parser, struct zt_words words, struct zt_
 		ret = zt_formula_parse(&action->count, operand->text, &operand->place,
 				       ZT_Q_OF_DEVICE, parser->err);
 		break;
-	case ZT_DO_CONTROLLER_RESET:
+	case ZT_DO_CONTROLLER:
 		ret = read_controller(parser, operand, action);
 		break;
 	default:

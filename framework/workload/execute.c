@@ -33,8 +33,7 @@ static int apply_settings(struct zt_workload *workload, struct zt_facts *facts,
 			ret = zt_fail_at(err, &note->place, "%s", cause.message);
 	}
 	if (workload->test->script->settings.count)
-		zt_facts_set_number(facts, "write-limit",
-				    zt_device_queue_number(device, "max_sectors_kb") << 10);
+		zt_device_read_tunables(device, facts);
 	return ret;
 }
 
@@ -127,8 +126,7 @@ static void run_simple(struct zt_workload *workload, const struct zt_action *act
 		zt_workload_wait(workload, running);
 		break;
 	case ZT_DO_SPAWN:
-	case ZT_DO_CONTROLLER_RESET:
-	case ZT_DO_CONTROLLER_STALL:
+	case ZT_DO_CONTROLLER:
 		zt_workload_start_background(workload, action);
 		break;
 	case ZT_DO_WAIT:

@@ -39,8 +39,7 @@ enum zt_action_kind {
 	ZT_DO_STATE,
 	ZT_DO_EXEC,
 	ZT_DO_SPAWN,
-	ZT_DO_CONTROLLER_RESET,
-	ZT_DO_CONTROLLER_STALL,
+	ZT_DO_CONTROLLER,
 	ZT_DO_WAIT,
 	/* These hold the actions that follow them. */
 	ZT_DO_STEP,
@@ -48,6 +47,12 @@ enum zt_action_kind {
 	ZT_DO_RACE,
 	ZT_DO_BATCH,
 	ZT_DO_LINK,
+};
+
+enum zt_recovery {
+	ZT_RECOVERY_RESET,
+	ZT_RECOVERY_STALL,
+	ZT_RECOVERY_WATCH,
 };
 
 /* Texts without an owner point into the script's lines. */
@@ -75,6 +80,7 @@ struct zt_action {
 	enum zt_protection protection;
 	struct nvme_uring_cmd raw;
 	char *wanted[2]; /* by route; NULL for ok */
+	enum zt_recovery recovery;
 	uint32_t states; /* a bit for each that a state line allows */
 };
 

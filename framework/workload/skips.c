@@ -80,7 +80,7 @@ static const char *reach_of(const struct zt_action *action)
 {
 	if (action->kind == ZT_DO_EXEC || action->kind == ZT_DO_SPAWN)
 		return "an external command";
-	if (action->kind == ZT_DO_CONTROLLER_RESET || action->kind == ZT_DO_CONTROLLER_STALL)
+	if (action->kind == ZT_DO_CONTROLLER)
 		return "controller recovery";
 	if (action->flags & ZT_F_RAW)
 		return "a raw NVMe command";
@@ -92,8 +92,6 @@ static const char *reach_of(const struct zt_action *action)
 static void survey_actions(struct survey *survey, const struct zt_script *script)
 {
 	zt_vec_for_each(action, &script->actions) {
-		bool stalls = action->kind == ZT_DO_CONTROLLER_STALL;
-
 		if (!zt_conditions_hold(&action->when, survey->facts)) {
 			action += action->held;
 			continue;
@@ -101,8 +99,8 @@ static void survey_actions(struct survey *survey, const struct zt_script *script
 		survey->quantities |= action->count.uses;
 		if (action->kind == ZT_DO_COMMAND || action->kind == ZT_DO_STATE)
 			survey_command(survey, action);
-		require(survey, stalls || action->kind == ZT_DO_CONTROLLER_RESET, "driver=nvme");
-		require(survey, stalls, "has:qemu");
+		require(survey, action->kind == ZT_DO_CONTROLLER, "driver=nvme");
+		require(survey, action->recovery == ZT_RECOVERY_STALL, "has:qemu");
 		if (survey->device->confined && reach_of(action))
 			add_reason(survey, "cannot keep to --zones: it has ", reach_of(action));
 	}
