@@ -7,6 +7,9 @@
 #include "expect/view.h"
 #include "trace/schema.h"
 
+/* From here on, an NVMe status is the driver's own, for a command that it gave up on. */
+#define ZT_NVME_HOST_STATUS 0x370
+
 struct zt_inquiry {
 	const struct zt_trace *trace;
 	struct zt_verdict *verdict;
@@ -44,6 +47,9 @@ void zt_require_same(const struct zt_inquiry *inquiry, const struct zt_invariant
 void zt_require_same_io(const struct zt_inquiry *inquiry, const struct zt_invariant *invariant,
 			const struct zt_event *witness, const struct zt_event *event);
 
+/* A command's one event of @kind, or NULL with a finding. */
+const struct zt_event *zt_the_only(const struct zt_inquiry *inquiry,
+				   const struct zt_command *command, enum zt_kind kind);
 /* The block route's half of zt_judge_layers(). */
 void zt_judge_block_command(const struct zt_inquiry *inquiry, const struct zt_command *command);
 

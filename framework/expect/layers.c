@@ -14,9 +14,8 @@ static const struct zt_invariant same_result = { "layers.result",
 static const struct zt_invariant explained = { "layers.stray",
 					       "the kernel does only what it was asked" };
 
-/* The one event of @kind, or NULL with a finding. */
-static const struct zt_event *the_only(const struct zt_inquiry *inquiry,
-				       const struct zt_command *command, enum zt_kind kind)
+const struct zt_event *zt_the_only(const struct zt_inquiry *inquiry,
+				   const struct zt_command *command, enum zt_kind kind)
 {
 	const struct zt_event *found = NULL;
 	size_t count = 0;
@@ -63,9 +62,7 @@ static void judge_cqe(const struct zt_inquiry *inquiry, const struct zt_command 
 			   "%s, as the workload got\n%s in uring.complete",
 			   zt_status_label(result->status).text,
 			   zt_status_label(zt_cqe_status(cqe, submit)).text);
-	else if (!passthrough && !result->status &&
-		 (submit->op == ZT_OP_READ || submit->op == ZT_OP_WRITE) &&
-		 (uint32_t)cqe->status != result->done_bytes)
+	else if (!passthrough && !result->status && (uint32_t)cqe->status != result->done_bytes)
 		zt_violate(inquiry, &same_result, cqe,
 			   "%" PRIu32 " bytes, as the workload got\n%" PRId32 " in uring.complete",
 			   result->done_bytes, cqe->status);
@@ -80,11 +77,13 @@ static void judge_cqe(const struct zt_inquiry *inquiry, const struct zt_command 
 
 static void judge_uring(const struct zt_inquiry *inquiry, const struct zt_command *command)
 {
-	const struct zt_event *sqe = the_only(inquiry, command, ZT_EV_URING_SUBMIT);
-	const struct zt_event *cqe = the_only(inquiry, command, ZT_EV_URING_COMPLETE);
+	const struct zt_event *sqe = zt_the_only(inquiry, command, ZT_EV_URING_SUBMIT);
+	const struct zt_event *cqe = zt_the_only(inquiry, command, ZT_EV_URING_COMPLETE);
 
 	if (sqe && cqe) {
 		require_within(inquiry, command, sqe, cqe);
+		if (cqe->user_data != sqe->user_data)
+			zt_require_same(inquiry, &same_result, "user-data", sqe, cqe);
 		judge_cqe(inquiry, command, cqe);
 	}
 }
@@ -149,7 +148,7 @@ static void judge_command(const struct zt_inquiry *inquiry, const struct zt_comm
 			zt_violate(inquiry, &present, command->submit, "one cmd.result\n0");
 		return;
 	}
-	the_only(inquiry, command, ZT_EV_CMD_RESULT);
+	zt_the_only(inquiry, command, ZT_EV_CMD_RESULT);
 	zt_require_same_io(inquiry, &same_io, command->submit, command->result);
 	require_within(inquiry, command, command->submit, command->result);
 	if (!(command->submit->flags & ZT_F_IOCTL))

@@ -89,6 +89,9 @@ static void add_bio(struct passage *passage, const struct zt_event *event, exten
 	if (event->op != submit->op &&
 	    (submit->op != ZT_OP_WRITE_ZEROES || event->op != ZT_OP_WRITE))
 		zt_require_same(inquiry, &same_io, "op", submit, event);
+	else if (manages_zones(event->op) && event->bytes)
+		zt_violate(inquiry, &same_io, event, "no data with a zone %s\n%s",
+			   zt_op_name(event->op), zt_size_label(event->bytes).text);
 	else if (extent.start < passage->asked.start || extent.end > passage->asked.end)
 		zt_violate(inquiry, &covered, event,
 			   "sectors within %" PRIu64 " to %" PRIu64 "\n%" PRIu64 " to %" PRIu64
@@ -231,7 +234,9 @@ static void judge_status(const struct passage *passage)
 	for (size_t i = 0; i < passage->command->requests.count; i++) {
 		const struct zt_request *request = request_at(passage, i);
 
-		if (request->flags & ZT_F_PASSTHROUGH || !request->status)
+		/* A report that the kernel makes for its own ends does not decide a command. */
+		if (!request->status || (request->flags & ZT_F_PASSTHROUGH &&
+					 (result->op != ZT_OP_REPORT || result->status)))
 			continue;
 		if (request->status == result->status)
 			return;
@@ -245,17 +250,37 @@ static void judge_status(const struct passage *passage)
 }
 
 /* For commands that name no extent. A stacked driver may reset all by resetting each zone. */
-static void require_request(const struct passage *passage)
+static void judge_single_request(const struct passage *passage)
 {
+	const struct zt_inquiry *inquiry = passage->inquiry;
+	const struct zt_command *command = passage->command;
 	enum zt_op op = passage->submit->op;
+	size_t issued = 0;
+	size_t served = 0;
 
-	for (size_t i = 0; i < passage->command->requests.count; i++)
-		if (request_at(passage, i)->op == op && request_at(passage, i)->issued != ZT_NEVER)
-			return;
-	if ((op == ZT_OP_FLUSH && passage->inquiry->has_write_cache) ||
-	    (op != ZT_OP_FLUSH && passage->inquiry->nvme && !passage->inquiry->stacked))
-		zt_violate(passage->inquiry, &covered, passage->command->result,
-			   "a %s request\nnone", zt_op_name(op));
+	if (op == ZT_OP_FLUSH ? !inquiry->has_write_cache : !inquiry->nvme || inquiry->stacked)
+		return;
+	for (size_t i = 0; i < command->requests.count; i++) {
+		issued += request_at(passage, i)->op == op &&
+			  request_at(passage, i)->issued != ZT_NEVER;
+		served += request_at(passage, i)->pairing == ZT_NOT_FOR_DEVICE;
+	}
+	if (!issued)
+		zt_violate(inquiry, &covered, command->result, "a %s request\nnone",
+			   zt_op_name(op));
+	if (op == ZT_OP_REPORT || inquiry->stacked)
+		return;
+	zt_list_for_each(event, inquiry->trace, command->events)
+		if ((event->kind == ZT_EV_QUEUE || event->kind == ZT_EV_GETRQ ||
+		     event->kind == ZT_EV_COMPLETE))
+			zt_require_same_io(inquiry, &same_io,
+					   &(struct zt_event){ .kind = ZT_EV_CMD_SUBMIT, .op = op },
+					   event);
+	zt_the_only(inquiry, command, ZT_EV_QUEUE);
+	zt_the_only(inquiry, command, ZT_EV_GETRQ);
+	if (op == ZT_OP_FLUSH && served != 1)
+		zt_violate(inquiry, &has_cause, command->result,
+			   "one block.complete for the request that the flush served\n%zu", served);
 }
 
 void zt_judge_block_command(const struct zt_inquiry *inquiry, const struct zt_command *command)
@@ -272,7 +297,7 @@ void zt_judge_block_command(const struct zt_inquiry *inquiry, const struct zt_co
 	if ((zt_moves_data(op) || manages_zones(op)) && !whole_device)
 		judge_extents(&passage);
 	else if (!command->result->status && !whole_device)
-		require_request(&passage);
+		judge_single_request(&passage);
 	zt_vec_free(&passage.queued);
 	zt_vec_free(&passage.entered);
 	zt_vec_free(&passage.issued);

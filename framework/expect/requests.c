@@ -42,7 +42,7 @@ static bool in_flush_machinery(const struct walk *walk, const struct zt_event *e
 	if (flags & ZT_F_PASSTHROUGH)
 		return false;
 	if (walk->life->op == ZT_OP_FLUSH)
-		return !walk->issue;
+		return walk->life->pairing == ZT_NOT_FOR_DEVICE;
 	return flags & (ZT_F_PREFLUSH | ZT_F_FLUSH_SEQUENCE) || (flags & ZT_F_FUA && !walk->nvme);
 }
 
@@ -73,7 +73,8 @@ static unsigned int phases_before(const struct walk *walk, const struct zt_event
 	case ZT_EV_ISSUE:
 		return walk->nvme ? SET_UP : FRESH | INSERTED;
 	case ZT_EV_NVME_COMPLETE:
-		return ISSUED | (event->status ? FRESH | INSERTED | SET_UP : 0);
+		return ISSUED |
+		       (event->status >= ZT_NVME_HOST_STATUS ? FRESH | INSERTED | SET_UP : 0);
 	case ZT_EV_REQUEUE:
 		return FRESH | INSERTED | SET_UP |
 		       (walk->nvme ? (failed ? ANSWERED : 0) : ISSUED | PARTLY_DONE);

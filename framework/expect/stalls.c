@@ -79,7 +79,7 @@ static bool recovered(const struct zt_event *event)
 {
 	return event->kind == ZT_EV_NVME_TIMEOUT ||
 	       (event->kind == ZT_EV_CMD_RESULT && event->status == -EINTR) ||
-	       (event->kind == ZT_EV_NVME_COMPLETE && event->status >= 0x370);
+	       (event->kind == ZT_EV_NVME_COMPLETE && event->status >= ZT_NVME_HOST_STATUS);
 }
 
 void zt_judge_stalls(const struct zt_trace *trace, struct zt_verdict *verdict)
