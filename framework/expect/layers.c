@@ -40,7 +40,10 @@ static void require_within(const struct zt_inquiry *inquiry, const struct zt_com
 		if (event->kind < ZT_EV_URING_SUBMIT || event->kind == ZT_EV_PLUG ||
 		    event->kind == ZT_EV_UNPLUG || event->kind > ZT_EV_ERROR)
 			continue;
-		if (event < start)
+		/* A bio may merge into a request that is already waiting. */
+		if (event < start &&
+		    (event->command == start->command || event->kind >= ZT_EV_NVME_SETUP) &&
+		    event->kind != ZT_EV_INSERT)
 			zt_violate(inquiry, &nested, event, "%s after %s\nit came before",
 				   zt_kind_name(event->kind), zt_kind_name(start->kind));
 		else if (event > end && event->kind != ZT_EV_BIO_COMPLETE &&
