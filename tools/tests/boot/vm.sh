@@ -152,6 +152,8 @@ test_installed_and_without_root() {
 	fi
 	cd home || return
 	expect_exit 0 "${user[@]}" env -i PATH=/usr/bin:/bin XDG_CACHE_HOME="$OLDPWD/cache" \
-		../prefix/bin/zonetest vm -o results -- sh -c 'id -u >results/id'
-	expect_equal "$(cat results/id)" 0
+		../prefix/bin/zonetest run append/concurrent
+	expect_text out '1 passed, 0 failed, 0 skipped'
+	expect_equal "$(find results -path '*/append/concurrent/trace.zt' -printf %U)" \
+		"$("${user[@]}" id -u)"
 }
