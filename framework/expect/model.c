@@ -55,7 +55,7 @@ static void print_usage(struct zt_text *out, const struct zt_zone_rules *rules,
 		       usage->explicit.min);
 }
 
-static void print_command(struct zt_text *out, const struct zt_action *action)
+static void print_command(struct zt_text *out, const struct zt_zone_action *action)
 {
 	zt_text_printf(out, "%s%s", zt_op_name(action->op), action->flags & ZT_F_ALL ? "-all" : "");
 	if (action->sectors)
@@ -73,7 +73,7 @@ static void print_command(struct zt_text *out, const struct zt_action *action)
 
 static void explain_report(const struct zt_order_search *search, struct zt_text *out)
 {
-	const struct zt_action *action = search->culprit;
+	const struct zt_zone_action *action = search->culprit;
 
 	print_zone(out, action->zone, &search->zone);
 	zt_text_printf(out, "\nreported %s", zt_state_name(action->state));
@@ -86,7 +86,7 @@ static void explain_report(const struct zt_order_search *search, struct zt_text 
 static bool explain_result(const struct zt_zone_rules *rules, const struct zt_order_search *search,
 			   struct zt_text *out)
 {
-	const struct zt_action *action = search->culprit;
+	const struct zt_zone_action *action = search->culprit;
 	struct zt_zone_outcomes outcomes;
 	bool allowed = false, limits = zt_zone_status_is_limit(action->status);
 
@@ -150,6 +150,7 @@ void zt_judge_model(const struct zt_trace *trace, struct zt_verdict *verdict)
 
 	if (!zt_model_history(trace, &history, verdict))
 		return;
+	zt_model_judge_mishaps(trace, &history.rules, verdict);
 	order = zt_history_order(&history, &search);
 	verdict->judged += search.fitting;
 	if (order != ZT_ORDER_FOUND)

@@ -20,19 +20,18 @@ struct builder {
 	uint32_t *capacities; /* as first reported, or 0 */
 	bool *stale;
 	uint32_t dev;
-	uint64_t block_sectors;
-	bool mapped;			 /* requests go to another device, in its terms */
-	ZT_VEC(struct zt_action) resets; /* of the controller; disjoint once merged */
+	bool mapped;			      /* requests go to another device, in its terms */
+	ZT_VEC(struct zt_zone_action) resets; /* of the controller; disjoint once merged */
 };
 
-static void add(struct builder *builder, struct zt_action action, uint32_t zone)
+static void add(struct builder *builder, struct zt_zone_action action, uint32_t zone)
 {
 	action.zone = zone;
 	action.capacity = builder->capacities[zone] ?: builder->rules->capacity;
 	zt_vec_push(&builder->history->actions, action);
 }
 
-static void add_to_all(struct builder *builder, struct zt_action action)
+static void add_to_all(struct builder *builder, struct zt_zone_action action)
 {
 	action.kind = ZT_ACTION_MEMBER;
 	action.sectors = 0;
@@ -42,10 +41,11 @@ static void add_to_all(struct builder *builder, struct zt_action action)
 
 static void forget(struct builder *builder, uint64_t start, uint64_t end)
 {
-	add_to_all(builder, (struct zt_action){ start, end, .op = ZT_OP_OTHER, .uncertain = true });
+	add_to_all(builder,
+		   (struct zt_zone_action){ start, end, .op = ZT_OP_OTHER, .uncertain = true });
 }
 
-static void add_select_all(struct builder *builder, struct zt_action action)
+static void add_select_all(struct builder *builder, struct zt_zone_action action)
 {
 	if (action.status && !action.uncertain) {
 		action.kind = ZT_ACTION_REFUSED;
@@ -57,19 +57,13 @@ static void add_select_all(struct builder *builder, struct zt_action action)
 	add_to_all(builder, action);
 }
 
-static bool moves_data(enum zt_op op)
-{
-	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND ||
-	       op == ZT_OP_WRITE_ZEROES;
-}
-
 static bool is_harmless(enum zt_op op)
 {
 	return op == ZT_OP_READ || op == ZT_OP_FLUSH || op == ZT_OP_REPORT || op == ZT_OP_DISCARD;
 }
 
 /* @action's offset and landing place are still sectors of the device. */
-static void add_placed(struct builder *builder, struct zt_action action)
+static void add_placed(struct builder *builder, struct zt_zone_action action)
 {
 	const struct zt_zone_rules *rules = builder->rules;
 	uint64_t zone = ZT_MIN(action.offset / rules->zone_size, rules->zones - 1);
@@ -87,8 +81,8 @@ static void add_placed(struct builder *builder, struct zt_action action)
 	}
 	action.uncertain |= !zt_zone_status_is_ruling(action.status) ||
 			    (worn && rules->habits & ZT_HABIT_WEARS_OUT);
-	if (!moves_data(action.op))
-		action.sectors = action.op == ZT_OP_ZRWA_FLUSH ? builder->block_sectors : 0;
+	if (!zt_op_has_extent(action.op))
+		action.sectors = action.op == ZT_OP_ZRWA_FLUSH ? builder->rules->block : 0;
 	else if (!action.sectors)
 		return;
 	if (action.flags & ZT_F_ALL) {
@@ -105,9 +99,9 @@ static void add_placed(struct builder *builder, struct zt_action action)
 }
 
 /* Open zones need not stay open when a controller is reset. */
-static void note_recovery(struct builder *builder, const struct zt_action *action)
+static void note_recovery(struct builder *builder, const struct zt_zone_action *action)
 {
-	struct zt_action *last = builder->resets.count ? zt_vec_last(&builder->resets) : NULL;
+	struct zt_zone_action *last = builder->resets.count ? zt_vec_last(&builder->resets) : NULL;
 
 	if (last && action->start <= last->end && action->end >= last->start) {
 		last->start = ZT_MIN(last->start, action->start);
@@ -115,7 +109,7 @@ static void note_recovery(struct builder *builder, const struct zt_action *actio
 		return;
 	}
 	zt_vec_push(&builder->resets,
-		    ((struct zt_action){ action->start, action->end, .uncertain = true }));
+		    ((struct zt_zone_action){ action->start, action->end, .uncertain = true }));
 }
 
 static const struct zt_event *submit_of(const struct builder *builder, uint32_t command)
@@ -127,7 +121,7 @@ static void add_request(struct builder *builder, const struct zt_indexed_request
 {
 	const struct zt_request *life = &request->life;
 	const struct zt_event *submit = submit_of(builder, life->command), *device_end = NULL;
-	struct zt_action action = {
+	struct zt_zone_action action = {
 		life->issued,		life->completed,
 		.offset = life->sector, .sectors = life->bytes / ZT_SECTOR_BYTES,
 		.landed = life->landed, .flags = life->flags,
@@ -163,7 +157,7 @@ static void add_request(struct builder *builder, const struct zt_indexed_request
 	if (action.start == ZT_NEVER)
 		action.start = submit ? submit->time : 0;
 	if (first_issue < action.start) {
-		struct zt_action earlier = action;
+		struct zt_zone_action earlier = action;
 
 		earlier.start = first_issue;
 		earlier.end = action.start;
@@ -189,40 +183,16 @@ static bool reached_device(const struct builder *builder, const struct zt_comman
 	return false;
 }
 
-static bool is_well_formed(const struct builder *builder, const struct zt_event *submit)
-{
-	const struct zt_zone_rules *rules = builder->rules;
-	uint64_t sectors = submit->bytes / ZT_SECTOR_BYTES, size = rules->zones * rules->zone_size;
-	uint64_t unit = moves_data(submit->op) ? builder->block_sectors : rules->zone_size;
-	uint64_t limit = submit->op == ZT_OP_APPEND ? rules->append_limit : rules->write_limit;
-
-	if (submit->flags & ZT_F_PASSTHROUGH && moves_data(submit->op) && sectors > limit)
-		return false;
-	return !(submit->bytes % (unit * ZT_SECTOR_BYTES)) && !(submit->sector % unit) &&
-	       submit->sector < size && sectors <= size - submit->sector;
-}
-
 /* Whether the kernel's refusal is one that the zone's state must explain. */
-static bool state_must_explain(struct builder *builder, const struct zt_command *command)
+static bool state_must_explain(const struct builder *builder, const struct zt_command *command)
 {
-	const struct zt_event *submit = command->submit;
-	int32_t status = command->result->status;
-
-	if (!is_well_formed(builder, submit) || submit->flags & ZT_F_RAW)
-		return false;
-	if (status == -EINVAL && !(submit->text && strstr(submit->text, "EINVAL")))
-		zt_verdict_add(builder->verdict,
-			       &(struct zt_claim){ "model.refusal",
-						   "the kernel passes on a well-formed command",
-						   command->result, .needs_all_events = true },
-			       "a request for this %s\nEINVAL, and no request",
-			       zt_op_name(submit->op));
-	return zt_zone_status_is_ruling(status) &&
+	return zt_model_is_well_formed(builder->rules, command->submit) &&
+	       zt_zone_status_is_ruling(command->result->status) &&
 	       !(builder->stale && builder->stale[command - builder->trace->commands.items]);
 }
 
 /* The block layer cuts a command at each zone's end; a failure may be any piece's. */
-static void add_pieces(struct builder *builder, struct zt_action whole, bool issued)
+static void add_pieces(struct builder *builder, struct zt_zone_action whole, bool issued)
 {
 	uint64_t size = builder->rules->zone_size, end = whole.offset + whole.sectors;
 	bool wide = whole.offset % size + whole.sectors > size;
@@ -231,7 +201,7 @@ static void add_pieces(struct builder *builder, struct zt_action whole, bool iss
 		return;
 	whole.uncertain |= whole.status && wide;
 	for (uint64_t at = whole.offset; at < end && at / size < builder->rules->zones;) {
-		struct zt_action piece = whole;
+		struct zt_zone_action piece = whole;
 
 		piece.offset = at;
 		piece.sectors = ZT_MIN(end - at, size - at % size);
@@ -244,21 +214,21 @@ static void add_command(struct builder *builder, const struct zt_command *comman
 {
 	const struct zt_event *submit = command->submit, *result = command->result;
 	bool issued = reached_device(builder, command);
-	struct zt_action action;
+	struct zt_zone_action action;
 
 	if (!submit || submit->dev != builder->dev || (issued && !builder->mapped) ||
 	    submit->op == ZT_OP_FLUSH || submit->op == ZT_OP_REPORT)
 		return;
-	action = (struct zt_action){ submit->time,
-				     result ? result->time : ZT_NEVER,
-				     result,
-				     .offset = submit->sector,
-				     .sectors = submit->bytes / ZT_SECTOR_BYTES,
-				     .landed = result ? result->landed : ZT_NO_SECTOR,
-				     .flags = submit->flags,
-				     .status = result ? result->status : 0,
-				     .op = submit->op,
-				     .uncertain = !result };
+	action = (struct zt_zone_action){ submit->time,
+					  result ? result->time : ZT_NEVER,
+					  result,
+					  .offset = submit->sector,
+					  .sectors = submit->bytes / ZT_SECTOR_BYTES,
+					  .landed = result ? result->landed : ZT_NO_SECTOR,
+					  .flags = submit->flags,
+					  .status = result ? result->status : 0,
+					  .op = submit->op,
+					  .uncertain = !result };
 	if (submit->flags & ZT_F_BUFFERED) {
 		if (builder->mapped && submit->op != ZT_OP_READ)
 			forget(builder, submit->time, ZT_NEVER);
@@ -282,14 +252,14 @@ static void add_reported(struct builder *builder, const struct zt_event *event)
 {
 	const struct zt_command *report =
 		event->command ? &builder->trace->commands.items[event->command - 1] : NULL;
-	struct zt_action action = { event->time,
-				    event->time,
-				    event,
-				    .flags = event->flags,
-				    .landed = ZT_MIN(event->wp - event->sector, UINT32_MAX),
-				    .kind = ZT_ACTION_REPORTED,
-				    .op = ZT_OP_REPORT,
-				    .state = event->state };
+	struct zt_zone_action action = { event->time,
+					 event->time,
+					 event,
+					 .flags = event->flags,
+					 .landed = ZT_MIN(event->wp - event->sector, UINT32_MAX),
+					 .kind = ZT_ACTION_REPORTED,
+					 .op = ZT_OP_REPORT,
+					 .state = event->state };
 
 	if (report && report->submit) {
 		action.start = report->submit->time;
@@ -352,7 +322,6 @@ bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
 		&history->rules,
 		verdict,
 		.dev = zt_facts_number(facts, "dev"),
-		.block_sectors = ZT_MAX(zt_facts_number(facts, "block-size") / ZT_SECTOR_BYTES, 1),
 		.mapped = zt_facts_has(facts, "stacked") && !zt_facts_is(facts, "driver", "nvme"),
 	};
 

@@ -17,7 +17,7 @@ struct plug {
 	uint64_t cured_at; /* a command that starts before this spoils the cure */
 	uint32_t refused;  /* the last failed write, as a command number */
 	bool trusted;
-	bool failed;
+	bool curable; /* by a report */
 };
 
 static enum effect effect_of(const struct zt_command *command)
@@ -51,6 +51,14 @@ static enum effect effect_of(const struct zt_command *command)
 	}
 }
 
+static bool failed_at_device(const struct zt_trace *trace, const struct zt_command *command)
+{
+	for (size_t i = 0; i < command->requests.count; i++)
+		if (trace->requests.items[command->requests.items[i] - 1].life.status)
+			return true;
+	return false;
+}
+
 static void follow(struct plug *plug, const struct zt_trace *trace, uint32_t number,
 		   enum effect effect, bool *stale)
 {
@@ -69,13 +77,16 @@ static void follow(struct plug *plug, const struct zt_trace *trace, uint32_t num
 		stale[number - 1] |= !plug->trusted;
 		plug->refused = number;
 	}
-	if (effect == SETS || (effect == REPORTS && plug->failed)) {
+	if (effect == SETS || (effect == REPORTS && plug->curable)) {
 		plug->trusted = alone;
-		plug->failed = false;
+		plug->curable = false;
 		plug->cured_at = end;
 	} else if (effect == FAILS || effect == BYPASSES) {
+		/* A write that the plug's worker refuses leaves a wrong pointer as it is. */
+		plug->curable =
+			effect == FAILS && alone &&
+			(plug->trusted || plug->curable || failed_at_device(trace, command));
 		plug->trusted = false;
-		plug->failed = effect == FAILS && alone;
 	}
 	if (effect != REPORTS)
 		plug->busy_until = ZT_MAX(plug->busy_until, end);
@@ -101,7 +112,7 @@ static void follow_command(struct plug *plugs, const struct zt_trace *trace,
 		follow(&plugs[zone], trace, number, effect, stale);
 		/* Which of its zones a wide write failed in is not known. */
 		if (first != last)
-			plugs[zone].failed = false;
+			plugs[zone].curable = false;
 	}
 }
 
@@ -118,7 +129,7 @@ bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_r
 
 		if (event->kind == ZT_EV_EXEC_BEGIN || event->kind == ZT_EV_EXEC_END)
 			for (uint32_t zone = 0; zone < rules->zones; zone++)
-				plugs[zone].trusted = plugs[zone].failed = false;
+				plugs[zone].trusted = plugs[zone].curable = false;
 		else if (ours && event->kind == ZT_EV_CMD_SUBMIT)
 			follow_command(plugs, trace, rules, event->command, stale);
 		else if (ours && event->kind == ZT_EV_ZONE_STATE && effect_of(command) == REPORTS &&

@@ -2,7 +2,7 @@
 /* The search for an order, held against a simulated device and against brute force. */
 #include <stdio.h>
 
-#include "base/map.h"
+#include "tests/script.h"
 #include "tests/suite.h"
 #include "trace/schema.h"
 #include "zone/history.h"
@@ -27,7 +27,7 @@ static uint64_t seed;
 
 static uint32_t below(uint32_t bound)
 {
-	return zt_hash_mix(zt_hash_mix(1, ++seed), 2) % bound;
+	return zt_test_random(&seed) % bound;
 }
 
 static uint32_t zones_in(const struct simulated *device, uint32_t states)
@@ -62,7 +62,7 @@ static int32_t open_zone(struct simulated *device, uint32_t zone, uint8_t state)
 	return 0;
 }
 
-static int32_t admit(struct simulated *device, struct zt_action *action)
+static int32_t admit(struct simulated *device, struct zt_zone_action *action)
 {
 	typeof(device->zones[0]) *zone = &device->zones[action->zone];
 	int32_t status;
@@ -104,20 +104,21 @@ static int32_t admit(struct simulated *device, struct zt_action *action)
 	return 0;
 }
 
-static void count_as_written(struct simulated *device, const struct zt_action *action)
+static void count_as_written(struct simulated *device, const struct zt_zone_action *action)
 {
 	device->zones[action->zone].written += action->sectors;
 	if (device->zones[action->zone].written == CAPACITY)
 		device->zones[action->zone].state = ZT_ZONE_FULL;
 }
 
-static struct zt_action *add(struct zt_history *history, uint8_t op, uint32_t zone, uint64_t start,
-			     uint64_t end)
+static struct zt_zone_action *add(struct zt_history *history, uint8_t op, uint32_t zone,
+				  uint64_t start, uint64_t end)
 {
-	zt_vec_push(&history->actions,
-		    ((struct zt_action){ start, end, .landed = ZT_NO_SECTOR, .zone = zone,
-					 .capacity = history->rules.capacity, .op = op,
-					 .kind = op == ZT_OP_REPORT ? ZT_ACTION_REPORTED : 0 }));
+	zt_vec_push(
+		&history->actions,
+		((struct zt_zone_action){ start, end, .landed = ZT_NO_SECTOR, .zone = zone,
+					  .capacity = history->rules.capacity, .op = op,
+					  .kind = op == ZT_OP_REPORT ? ZT_ACTION_REPORTED : 0 }));
 	return zt_vec_last(&history->actions);
 }
 
@@ -143,7 +144,7 @@ static void simulate(struct zt_history *history, size_t count, size_t depth)
 	report_all(history, &device, 0);
 	for (; ended < count; time += 2) {
 		size_t slot = below(depth);
-		struct zt_action *action = &history->actions.items[indexes[slot]];
+		struct zt_zone_action *action = &history->actions.items[indexes[slot]];
 
 		if (!phases[slot] && started == count)
 			continue;
@@ -168,7 +169,7 @@ static void simulate(struct zt_history *history, size_t count, size_t depth)
 
 static struct zt_history small_history(uint32_t max_open, uint32_t max_active)
 {
-	return (struct zt_history){ .rules = { ZONES, max_open, max_active, QEMU, .zone_size = 8,
+	return (struct zt_history){ .rules = { ZONES, max_open, max_active, QEMU, 1, .zone_size = 8,
 					       .capacity = CAPACITY, 8, 8 } };
 }
 
@@ -233,7 +234,7 @@ static bool may_go_next(const struct zt_history *history, uint32_t done, size_t 
 static bool some_order_fits(const struct zt_history *history, const struct brute *now)
 {
 	for (size_t i = 0; i < history->actions.count; i++) {
-		const struct zt_action *action = &history->actions.items[i];
+		const struct zt_zone_action *action = &history->actions.items[i];
 		struct zt_zone_outcomes outcomes;
 		struct brute next = *now;
 
@@ -270,7 +271,7 @@ static void spoil(struct zt_history *history)
 					    ZT_ZS_TOO_MANY_ACTIVE,
 					    ZT_ZS_TOO_MANY_OPEN,
 					    ZT_ZS_INVALID_TRANSITION };
-	struct zt_action *action =
+	struct zt_zone_action *action =
 		&history->actions.items[ZONES + below(history->actions.count - ZONES)];
 
 	if (!below(3)) {
@@ -312,15 +313,15 @@ START_TEST(agrees_with_brute_force)
 /* Appends fill four zones at depth 128, and land in the reverse of their order in each 64. */
 static void deep_appends(struct zt_history *history, size_t count)
 {
-	history->rules = (struct zt_zone_rules){ 4, 4, 4, QEMU, count, count / 4, 8, 8 };
+	history->rules = (struct zt_zone_rules){ 4, 4, 4, QEMU, 1, count, count / 4, 8, 8 };
 	for (uint32_t zone = 0; zone < 4; zone++) {
-		struct zt_action *report = add(history, ZT_OP_REPORT, zone, 0, 0);
+		struct zt_zone_action *report = add(history, ZT_OP_REPORT, zone, 0, 0);
 
 		report->state = ZT_ZONE_EMPTY;
 		report->landed = 0;
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct zt_action *append = add(history, ZT_OP_APPEND, i % 4, i + 1, i + 128);
+		struct zt_zone_action *append = add(history, ZT_OP_APPEND, i % 4, i + 1, i + 128);
 
 		append->sectors = 1;
 		append->landed = (i ^ 63) / 4;

@@ -26,7 +26,7 @@ static int compare_moments(const void *left, const void *right)
 static void add_moments(struct zt_history *history, size_t first)
 {
 	for (size_t i = first; i < history->actions.count; i++) {
-		const struct zt_action *action = &history->actions.items[i];
+		const struct zt_zone_action *action = &history->actions.items[i];
 
 		zt_vec_push(&history->moments, ((struct zt_moment){ action->start, i, false }));
 		zt_vec_push(&history->moments,
@@ -36,22 +36,23 @@ static void add_moments(struct zt_history *history, size_t first)
 		zt_vec_sort(&history->moments, compare_moments);
 }
 
-static bool may_reach_capacity(const struct zt_action *action)
+static bool may_reach_capacity(const struct zt_zone_action *action)
 {
 	uint64_t from = action->op == ZT_OP_APPEND ? action->landed : action->offset;
 
 	return from == ZT_NO_SECTOR || from + action->sectors >= action->capacity;
 }
 
-static void add_settle(struct zt_history *history, struct zt_action write, uint64_t time)
+static void add_settle(struct zt_history *history, struct zt_zone_action write, uint64_t time)
 {
 	if (time < UINT64_MAX)
-		zt_vec_push(&history->actions, ((struct zt_action){ .start = time + 1,
-								    .end = time + 1,
-								    .event = write.event,
-								    .zone = write.zone,
-								    .capacity = write.capacity,
-								    .kind = ZT_ACTION_SETTLE }));
+		zt_vec_push(&history->actions,
+			    ((struct zt_zone_action){ .start = time + 1,
+						      .end = time + 1,
+						      .event = write.event,
+						      .zone = write.zone,
+						      .capacity = write.capacity,
+						      .kind = ZT_ACTION_SETTLE }));
 }
 
 void zt_history_prepare(struct zt_history *history)
@@ -62,7 +63,7 @@ void zt_history_prepare(struct zt_history *history)
 
 	add_moments(history, 0);
 	zt_vec_for_each(moment, &history->moments) {
-		struct zt_action *action = &history->actions.items[moment->action];
+		struct zt_zone_action *action = &history->actions.items[moment->action];
 		struct totals *zone = &zones[action->zone];
 		uint64_t sectors = zt_action_writes(action) ? action->sectors : 0;
 

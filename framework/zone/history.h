@@ -16,7 +16,7 @@ struct zt_moment {
 /* Zero it and set the rules. Every zone starts unknown. */
 struct zt_history {
 	struct zt_zone_rules rules;
-	ZT_VEC(struct zt_action) actions;
+	ZT_VEC(struct zt_zone_action) actions;
 	ZT_VEC(struct zt_moment) moments; /* in time order, once prepared */
 };
 
@@ -38,13 +38,13 @@ enum zt_order {
 struct zt_order_search {
 	uint64_t max_steps; /* 0 for the default */
 	/* If set, gets each action that fits, with the states that its zone may have been in. */
-	void (*fitted)(void *context, const struct zt_action *action, uint32_t states);
+	void (*fitted)(void *context, const struct zt_zone_action *action, uint32_t states);
 	void *context;
 
 	uint64_t steps;
 	size_t fitting;
 	/* Unless an order is found: the action at whose end none was left, and what it met. */
-	const struct zt_action *culprit;
+	const struct zt_zone_action *culprit;
 	struct zt_zone zone;
 	struct zt_zone_usage usage;
 	size_t rivals; /* other actions in flight */

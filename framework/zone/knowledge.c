@@ -62,7 +62,7 @@ static struct zt_zone activated(const struct zt_zone *zone, uint32_t states)
 	return other;
 }
 
-static void widen_by_write(struct zt_zone *zone, const struct zt_action *action)
+static void widen_by_write(struct zt_zone *zone, const struct zt_zone_action *action)
 {
 	struct zt_zone other = activated(zone, ZT_IN(IMPLICIT));
 	uint64_t from = action->op == ZT_OP_APPEND ? zone->wp_max : action->offset;
@@ -84,7 +84,7 @@ static uint32_t closed_or_empty(const struct zt_zone *zone)
 }
 
 void zt_zone_widen(const struct zt_zone_rules *rules, struct zt_zone *zone,
-		   const struct zt_action *action)
+		   const struct zt_zone_action *action)
 {
 	uint32_t opens = ZT_IN(CLOSED) | (action->kind == ZT_ACTION_MEMBER ? 0 : ~0U);
 	struct zt_zone other = *zone;
@@ -116,14 +116,20 @@ void zt_zone_widen(const struct zt_zone_rules *rules, struct zt_zone *zone,
 	zt_zone_join(zone, &other);
 }
 
-bool zt_action_writes(const struct zt_action *action)
+bool zt_op_has_extent(enum zt_op op)
+{
+	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND ||
+	       op == ZT_OP_WRITE_ZEROES;
+}
+
+bool zt_action_writes(const struct zt_zone_action *action)
 {
 	return (action->op == ZT_OP_WRITE || action->op == ZT_OP_APPEND ||
 		action->op == ZT_OP_WRITE_ZEROES || action->op == ZT_OP_ZRWA_FLUSH) &&
 	       (action->uncertain || !action->status);
 }
 
-bool zt_action_opens(const struct zt_zone_rules *rules, const struct zt_action *action)
+bool zt_action_opens(const struct zt_zone_rules *rules, const struct zt_zone_action *action)
 {
 	if (action->status && !action->uncertain)
 		return rules->habits & ZT_HABIT_CLOSES_IN_VAIN &&

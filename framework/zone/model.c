@@ -8,7 +8,7 @@
 /* One action, tried on one of the states that its zone may be in. */
 struct trial {
 	const struct zt_zone_rules *rules;
-	const struct zt_action *action;
+	const struct zt_zone_action *action;
 	struct zt_zone_usage others; /* all zones but this one */
 	struct zt_zone zone;
 	bool zrwa;
@@ -109,7 +109,7 @@ static uint32_t opened_by_write(const struct trial *trial)
 /* The kernel's limits may be lower than the device's, so a larger command may also succeed. */
 static void check_size(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	uint64_t limit =
 		action->op == ZT_OP_APPEND ? trial->rules->append_limit : trial->rules->write_limit;
 
@@ -118,7 +118,7 @@ static void check_size(struct trial *trial)
 
 static void try_read(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	bool crosses = action->offset + action->sectors > trial->rules->zone_size;
 
 	check_size(trial);
@@ -138,7 +138,7 @@ static void check_writable(struct trial *trial)
 
 static void try_append(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	struct zt_zone *zone = &trial->zone;
 
 	check_size(trial);
@@ -192,7 +192,7 @@ static void place_in_zrwa(struct trial *trial, uint64_t end)
 
 static void try_write(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	uint64_t end = action->offset + action->sectors;
 	struct zt_zone *zone = &trial->zone;
 
@@ -220,7 +220,7 @@ static void try_write(struct trial *trial)
 /* The action's offset is the last block to commit, and its sectors are that block's. */
 static void try_zrwa_flush(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	uint64_t end = action->offset + action->sectors, granule = trial->rules->zrwa_granule;
 	struct zt_zone *zone = &trial->zone;
 
@@ -352,7 +352,7 @@ uint32_t zt_zone_selects(enum zt_op op)
 
 static void try_command(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	uint64_t room = (trial->rules->zones - action->zone) * trial->rules->zone_size;
 
 	must_refuse(trial, action->offset >= room || action->sectors > room - action->offset,
@@ -379,7 +379,7 @@ static void try_refused_select_all(struct trial *trial)
 /* The reported write pointer lags behind writes in flight, and leads by the skew. */
 static bool narrow_to_reported_wp(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	struct zt_zone *zone = &trial->zone;
 	uint64_t low = action->landed - ZT_MIN(action->landed, zone->skew);
 
@@ -394,7 +394,7 @@ static bool narrow_to_reported_wp(struct trial *trial)
 
 static void try_reported(struct trial *trial)
 {
-	const struct zt_action *action = trial->action;
+	const struct zt_zone_action *action = trial->action;
 	uint32_t attributes = action->flags & (ZT_F_ZRWA | ZT_F_EXTENSION);
 	struct zt_zone *zone = &trial->zone;
 
@@ -443,7 +443,7 @@ static void try_action(struct trial *trial)
 
 /* What the zone may have become by itself, as far as @action's result claims it. */
 static struct zt_zone drifted(const struct zt_zone_rules *rules, struct zt_zone zone,
-			      const struct zt_action *action)
+			      const struct zt_zone_action *action)
 {
 	bool reported = action->kind == ZT_ACTION_REPORTED;
 
@@ -459,7 +459,7 @@ static struct zt_zone drifted(const struct zt_zone_rules *rules, struct zt_zone 
 }
 
 bool zt_zone_step(const struct zt_zone_rules *rules, const struct zt_zone_usage *usage,
-		  const struct zt_zone *zone, const struct zt_action *action,
+		  const struct zt_zone *zone, const struct zt_zone_action *action,
 		  struct zt_zone_outcomes *outcomes)
 {
 	struct trial common = { rules, action, *usage, drifted(rules, *zone, action),

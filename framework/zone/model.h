@@ -46,7 +46,7 @@ enum zt_action_kind {
 };
 
 /* A command, or a part of one, as it concerns one zone, with its observed result. */
-struct zt_action {
+struct zt_zone_action {
 	uint64_t start; /* it took effect at some time from start to end */
 	uint64_t end;
 	const struct zt_event *event; /* the evidence */
@@ -86,17 +86,19 @@ bool zt_zone_knows(enum zt_op op);
 uint32_t zt_zone_selects(enum zt_op op);
 /* Returns whether the observed result is allowed. @usage counts @zone too. */
 bool zt_zone_step(const struct zt_zone_rules *rules, const struct zt_zone_usage *usage,
-		  const struct zt_zone *zone, const struct zt_action *action,
+		  const struct zt_zone *zone, const struct zt_zone_action *action,
 		  struct zt_zone_outcomes *outcomes);
 /* Adds what an uncertain action may have done. */
 void zt_zone_widen(const struct zt_zone_rules *rules, struct zt_zone *zone,
-		   const struct zt_action *action);
+		   const struct zt_zone_action *action);
 /* Adds that the device may have closed the zone to open another. */
 void zt_zone_may_be_closed(struct zt_zone *zone);
 
+/* Whether @op acts on blocks, and not on zones. */
+bool zt_op_has_extent(enum zt_op op);
 /* Whether the action wrote to its zone, or may have. */
-bool zt_action_writes(const struct zt_action *action);
+bool zt_action_writes(const struct zt_zone_action *action);
 /* Whether the device may have closed another zone for the action's sake. */
-bool zt_action_opens(const struct zt_zone_rules *rules, const struct zt_action *action);
+bool zt_action_opens(const struct zt_zone_rules *rules, const struct zt_zone_action *action);
 
 #endif

@@ -8,7 +8,7 @@
 
 #define MAX_REMEMBERED 1024
 
-static const struct zt_action *action_at(const struct search *search, size_t moment)
+static const struct zt_zone_action *action_at(const struct search *search, size_t moment)
 {
 	return &search->history->actions.items[search->history->moments.items[moment].action];
 }
@@ -22,7 +22,7 @@ static bool may_pass_limit(struct search *search, const struct zt_world *world, 
 
 	search->round++;
 	do {
-		const struct zt_action *action = action_at(search, at);
+		const struct zt_zone_action *action = action_at(search, at);
 		struct lane *lane = &search->lanes[action->zone];
 		uint32_t states;
 
@@ -65,14 +65,14 @@ static void begin_burst(struct search *search, size_t first)
 	search->closable.count = 0;
 }
 
-static uint64_t position_of(const struct zt_action *action)
+static uint64_t position_of(const struct zt_zone_action *action)
 {
 	if (!zt_action_writes(action) || action->op == ZT_OP_ZRWA_FLUSH)
 		return ZT_NO_SECTOR;
 	return action->op == ZT_OP_APPEND ? action->landed : action->offset;
 }
 
-static void start_action(struct search *search, const struct zt_action *action)
+static void start_action(struct search *search, const struct zt_zone_action *action)
 {
 	struct lane *lane = &search->lanes[action->zone];
 	struct flight flight = { action, position_of(action) };
@@ -108,7 +108,7 @@ static void remove_flight(struct search *search, struct lane *lane, struct fligh
 	search->lanes[search->busy.items[lane->busy_at]].busy_at = lane->busy_at;
 }
 
-static enum zt_order land(struct search *search, const struct zt_action *action)
+static enum zt_order land(struct search *search, const struct zt_zone_action *action)
 {
 	struct zt_order_search *result = search->result;
 	struct lane *lane = &search->lanes[action->zone];
@@ -160,7 +160,7 @@ static bool within_limits(struct search *search)
 	return false;
 }
 
-static bool overlaps_a_flight(const struct lane *lane, const struct zt_action *action)
+static bool overlaps_a_flight(const struct lane *lane, const struct zt_zone_action *action)
 {
 	zt_vec_for_each(flight, &lane->flights)
 		if (flight->action->start <= action->end)
@@ -168,7 +168,7 @@ static bool overlaps_a_flight(const struct lane *lane, const struct zt_action *a
 	return false;
 }
 
-static void retire_doubts(struct lane *lane, const struct zt_action *ended)
+static void retire_doubts(struct lane *lane, const struct zt_zone_action *ended)
 {
 	for (size_t i = lane->doubts.count; i--;) {
 		struct doubt *doubt = &lane->doubts.items[i];
@@ -179,7 +179,7 @@ static void retire_doubts(struct lane *lane, const struct zt_action *ended)
 	}
 }
 
-static enum zt_order end_action(struct search *search, const struct zt_action *action)
+static enum zt_order end_action(struct search *search, const struct zt_zone_action *action)
 {
 	struct lane *lane = &search->lanes[action->zone];
 	enum zt_order order = ZT_ORDER_FOUND;

@@ -44,6 +44,7 @@ bool zt_zone_rules_read(struct zt_zone_rules *rules, const struct zt_facts *fact
 		.max_open = zt_facts_number(facts, "max-open"),
 		.max_active = zt_facts_number(facts, "max-active"),
 		.habits = habits_of(facts),
+		.block = ZT_MAX(sectors_of(facts, "block-size"), 1),
 		.zone_size = sectors_of(facts, "zone-size"),
 		.capacity = sectors_of(facts, "zone-capacity"),
 		.append_limit = sectors_of(facts, "append-limit"),

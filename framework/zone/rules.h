@@ -47,6 +47,7 @@ struct zt_zone_rules {
 	uint32_t max_open;
 	uint32_t max_active;
 	uint32_t habits;
+	uint64_t block;
 	uint64_t zone_size;
 	uint64_t capacity;
 	uint64_t append_limit;

@@ -8,12 +8,14 @@ void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t 
 	struct lane *lane = &search->lanes[number];
 
 	/* Twice, since one may clear the way for another. */
-	for (int pass = 0; pass < 2; pass++) {
+	for (int pass = lane->doubts.count > 1 ? 2 : 1; pass; pass--) {
 		if (search->crowded)
 			zt_zone_may_be_closed(&zone);
 		zt_vec_for_each(doubt, &lane->doubts)
 			zt_zone_widen(search->rules, &zone, doubt->action);
 	}
+	if (search->crowded)
+		zt_zone_may_be_closed(&zone);
 	if (zone.states & ZT_IN(IMPLICIT) && !lane->listed) {
 		lane->listed = true;
 		zt_vec_push(&search->closable, number);
@@ -24,7 +26,7 @@ void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t 
 /* Whether the flight can neither change nor depend on the use of resources. */
 static bool is_local(const struct flight *flight, uint32_t states)
 {
-	const struct zt_action *action = flight->action;
+	const struct zt_zone_action *action = flight->action;
 
 	if (action->status)
 		return !zt_zone_status_is_limit(action->status);
@@ -65,7 +67,7 @@ static bool limits_matter(const struct search *search, const struct zt_world *wo
 		bool changes = false, may_be_explicit = states & ZT_IN(EXPLICIT);
 
 		zt_vec_for_each(flight, &search->lanes[*number].flights) {
-			const struct zt_action *action = flight->action;
+			const struct zt_zone_action *action = flight->action;
 
 			if (action->status || zt_world_is_done(world, flight->slot))
 				continue;
@@ -84,10 +86,10 @@ static bool limits_matter(const struct search *search, const struct zt_world *wo
 static bool has_earlier_twin(const struct lane *lane, const struct zt_world *world,
 			     const struct flight *flight)
 {
-	const struct zt_action *a = flight->action;
+	const struct zt_zone_action *a = flight->action;
 
 	zt_vec_for_each(other, &lane->flights) {
-		const struct zt_action *b = other->action;
+		const struct zt_zone_action *b = other->action;
 
 		if ((b->end < a->end || (b->end == a->end && b < a)) && a->op == b->op &&
 		    a->kind == b->kind && a->status == b->status && a->flags == b->flags &&
@@ -101,7 +103,7 @@ static bool has_earlier_twin(const struct lane *lane, const struct zt_world *wor
 }
 
 /* Whether the action, if it fits and changes nothing now, could do no better later. */
-static bool only_looks(const struct zt_action *action, const struct zt_zone *zone)
+static bool only_looks(const struct zt_zone_action *action, const struct zt_zone *zone)
 {
 	return action->status || action->kind == ZT_ACTION_REPORTED || action->op == ZT_OP_READ ||
 	       zone->states == ZT_IN(CONVENTIONAL) ||

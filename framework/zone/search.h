@@ -8,14 +8,14 @@
 #include "zone/world.h"
 
 struct flight {
-	const struct zt_action *action;
+	const struct zt_zone_action *action;
 	uint64_t position; /* the write pointer that it needs, or ZT_NO_SECTOR */
 	uint32_t slot;	   /* its bit in a world */
 };
 
 /* An uncertain action, which counts until all that overlap it on its zone have taken effect. */
 struct doubt {
-	const struct zt_action *action;
+	const struct zt_zone_action *action;
 	bool ended;
 };
 
