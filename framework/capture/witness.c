@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Starts and stops the kernel's own tracers around a case, and records what each was asked. */
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,8 @@
 
 /* A queue has room for one blktrace of any sort, and ftrace's events go beside it. */
 #define MOST_TRACERS 2
+#define MOST_BLOCK_BYTES (64U << 10)
+#define OWN_READS 4
 
 struct zt_witnesses {
 	struct zt_tracer tracers[MOST_TRACERS];
@@ -169,26 +172,46 @@ static void mark_time(struct zt_witnesses *witnesses, const char *mark)
 		zt_tracer_fact(&witnesses->tracers[i], mark, zt_now());
 }
 
+/*
+ * The workload's threads do not exist yet, so the pid filter names this one, and these reads give
+ * it something to keep. A device may refuse them, which traces just as well.
+ */
+static int read_as_self(const struct zt_tracer *tracer, const char *device, struct zt_error *err)
+{
+	ZT_AUTOFREE void *block = aligned_alloc(MOST_BLOCK_BYTES, MOST_BLOCK_BYTES);
+	size_t size = ZT_MIN(tracer->block_size, MOST_BLOCK_BYTES);
+	int fd = open(device, O_RDONLY | O_DIRECT | O_CLOEXEC);
+	int ret = fd < 0 ? zt_fail_errno(err, "cannot open %s", device) : 0;
+
+	for (int i = 0; i < OWN_READS && !ret; i++)
+		if (pread(fd, block, size, (off_t)(i * size)) < 0 && errno != EIO)
+			ret = zt_fail_errno(err, "cannot read %s", device);
+	if (fd >= 0)
+		close(fd);
+	return ret;
+}
+
 int zt_witnesses_start(struct zt_witnesses **started, const zt_strings *declarations,
 		       const char *device, struct zt_facts *facts, struct zt_error *err)
 {
 	struct zt_witnesses *witnesses;
+	int ret = 0;
 
 	*started = NULL;
 	if (!declarations->count)
 		return 0;
 	witnesses = zt_alloc(1, sizeof(*witnesses));
-	zt_vec_for_each(declaration, declarations) {
-		int ret = start_tracer(witnesses, *declaration, device, facts, err);
-
-		if (ret) {
-			tear_down(witnesses);
-			return ret;
-		}
-	}
+	for (size_t i = 0; i < declarations->count && !ret; i++)
+		ret = start_tracer(witnesses, declarations->items[i], device, facts, err);
 	mark_time(witnesses, "from");
-	*started = witnesses;
-	return 0;
+	for (size_t i = 0; i < witnesses->count && !ret; i++)
+		if (witnesses->tracers[i].pid)
+			ret = read_as_self(&witnesses->tracers[i], device, err);
+	if (ret)
+		tear_down(witnesses);
+	else
+		*started = witnesses;
+	return ret;
 }
 
 static int collect(struct zt_tracer *tracer, struct zt_error *err)
