@@ -15,6 +15,7 @@ struct terms {
 	bool has_version_8;
 	bool has_zone_letters;
 	bool hides_paths;
+	bool stacked;
 	bool kinds[ZT_EV_COUNT]; /* that ftrace was asked for */
 	struct zt_map traced;	 /* by device: 1 + whether blktrace was set up on it */
 	struct zt_map started;	 /* passthrough requests that have had their block.io-start */
@@ -71,9 +72,11 @@ static struct view view_of(const struct terms *terms, const struct zt_event *eve
 	}
 	/* The direction is the low bit of an operation's number, and these two were renumbered. */
 	view.any_direction = event->op == ZT_OP_OPEN || event->op == ZT_OP_FINISH;
-	if (event->op == ZT_OP_APPEND && event->kind == ZT_EV_BIO_COMPLETE)
-		view.any_sector = true;
-	else if (event->op == ZT_OP_APPEND && event->landed != ZT_NO_SECTOR &&
+	/* BPF tidies these sectors away: a mapped empty write's, and a bio's landing. */
+	view.any_sector = event->op == ZT_OP_FLUSH ?
+				  terms->stacked :
+				  event->op == ZT_OP_APPEND && event->kind == ZT_EV_BIO_COMPLETE;
+	if (event->op == ZT_OP_APPEND && event->landed != ZT_NO_SECTOR &&
 		 (event->kind == ZT_EV_COMPLETE || event->kind == ZT_EV_ZONE_APPEND_UPDATE))
 		view.sector = event->landed;
 	return view;
@@ -226,6 +229,9 @@ static struct zt_statement *want_block_line(const struct terms *terms, const str
 		zt_state(wanted, ZT_ASPECT_NAME, zt_pack_word(event->text));
 	if ((view->kind == ZT_EV_ZONE_PLUG || view->kind == ZT_EV_ZONE_UNPLUG) && terms->zone_sectors)
 		zt_state(wanted, ZT_ASPECT_PAYLOAD, event->sector / terms->zone_sectors);
+	/* A multipath head passes its own queue, but the line names the bio's path. */
+	if (view->kind == ZT_EV_BIO_COMPLETE && terms->hides_paths)
+		wanted->stated &= ~(1U << ZT_ASPECT_DEVICE);
 	/* BPF gives a command on one zone no length. */
 	if (view->kind == ZT_EV_ZONE_MGMT && !event->bytes && event->op != ZT_OP_RESET_ALL)
 		allow(wanted, ZT_ASPECT_LENGTH, terms->zone_sectors * ZT_SECTOR_BYTES);
@@ -306,6 +312,7 @@ void zt_hearing_gather_wanted(struct zt_hearing *hearing)
 		.zone_sectors = zt_facts_number(facts, "zone-size") / ZT_SECTOR_BYTES,
 		.has_version_8 = zt_facts_has(facts, "blktrace2"),
 		.has_zone_letters = zt_facts_has(facts, "zone.mgmt"),
+		.stacked = zt_facts_has(facts, "stacked"),
 		.hides_paths = zt_facts_has(facts, "multipath"),
 	};
 
