@@ -7,16 +7,20 @@
 #include "format/blktrace.h"
 #include "format/fio.h"
 #include "format/open.h"
+#include "runner/views.h"
 #include "tools/cli.h"
 
 static const char *format_name;
 static const char *output;
+static const char *expected;
 
 static const struct cli_option options[] = {
-	{ "format", 'f', "F", "blktrace (version 7), blktrace2 (version 8) or fio",
+	{ "format", 'f', "F", "blktrace (version 7), blktrace2 (version 8), fio, perfetto, otf2 or html",
 	  .text = &format_name },
-	{ "output", 'o', "OUT", "the file, or the stem of OUT.blktrace.CPU; - is standard output",
+	{ "output", 'o', "OUT", "the file, otf2's folder, or the stem of OUT.blktrace.CPU; - is standard output",
 	  .text = &output },
+	{ "expect", 0, "FILE", "mark the findings of this expected file in perfetto, otf2 or html",
+	  .text = &expected },
 	{},
 };
 
@@ -32,37 +36,53 @@ static int write_blktrace2(struct zt_source *source, const char *stem, zt_string
 	return zt_blktrace_export(source, &(struct zt_blktrace_target){ stem, 8 }, notes, err);
 }
 
+/* A format has one of the two functions. Each adds a line to @notes for what the user must know. */
 static const struct format {
 	const char *name;
 	bool binary;
-	/* Adds a line to @notes for each thing that the format loses. */
-	int (*write)(struct zt_source *source, const char *path, zt_strings *notes,
-		     struct zt_error *err);
+	int (*stream)(struct zt_source *source, const char *path, zt_strings *notes,
+		      struct zt_error *err);
+	int (*view)(const struct zt_view_request *request, zt_strings *notes, struct zt_error *err);
 } formats[] = {
-	{ "blktrace", true, write_blktrace },
-	{ "blktrace2", true, write_blktrace2 },
-	{ "fio", false, zt_fio_export },
+	{ "blktrace", true, write_blktrace },	  { "blktrace2", true, write_blktrace2 },
+	{ "fio", false, zt_fio_export },	  { "perfetto", .view = zt_view_perfetto },
+	{ "otf2", .view = zt_view_otf2 },	  { "html", .view = zt_view_html },
 };
 
-static int export(const struct format *format, const char *path, struct zt_error *err)
+static int stream(const struct format *format, const zt_strings *inputs, zt_strings *notes,
+		  struct zt_error *err)
 {
 	struct zt_source *source;
-	zt_strings notes = {};
 	int ret;
 
+	if (inputs->count > 1)
+		return zt_fail(err, -EINVAL, "%s takes one trace", format->name);
+	if (expected)
+		return zt_fail(err, -EINVAL, "%s has no place for a verdict, so it takes no --expect",
+			       format->name);
 	if (format->binary && !strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return zt_fail(err, -EINVAL, "%s is binary, so it is not written to a terminal",
 			       format->name);
-	ret = zt_source_open(path, &source, err);
+	ret = zt_source_open(inputs->items[0], &source, err);
 	if (ret)
 		return ret;
-	ret = format->write(source, output, &notes, err);
+	ret = format->stream(source, output, notes, err);
 	source->close(source);
-	zt_vec_for_each(note, &notes)
-		if (!ret)
-			cli_complain(CLI_PASSED, "%s", *note);
-	zt_strings_free(&notes);
 	return ret;
+}
+
+static int export(const struct format *format, const zt_strings *inputs)
+{
+	struct zt_view_request request = { inputs, expected, output };
+	zt_strings notes = {};
+	struct zt_error err;
+	int ret = format->view ? format->view(&request, &notes, &err) :
+				 stream(format, inputs, &notes, &err);
+
+	for (size_t i = 0; i < notes.count && !ret; i++)
+		cli_complain(CLI_PASSED, "%s", notes.items[i]);
+	zt_strings_free(&notes);
+	return ret ? cli_report(CLI_BAD_INPUT, &err) : CLI_PASSED;
 }
 
 static int run(const struct cli_args *args)
@@ -74,9 +94,7 @@ static int run(const struct cli_args *args)
 		return cli_complain(CLI_BAD_INPUT, "export needs --format F and -o OUT");
 	for (size_t i = 0; i < ZT_COUNT(formats); i++) {
 		if (!strcmp(formats[i].name, format_name))
-			return export(&formats[i], args->operands.items[0], &err) ?
-				       cli_report(CLI_BAD_INPUT, &err) :
-				       CLI_PASSED;
+			return export(&formats[i], &args->operands);
 		zt_nearest_offer(&nearest, formats[i].name);
 	}
 	zt_nearest_explain(&nearest, "format", NULL, &err);
@@ -85,11 +103,11 @@ static int run(const struct cli_args *args)
 
 CLI_COMMAND(export) = {
 	.name = "export",
-	.usage = "TRACE --format F -o OUT",
+	.usage = "TRACE... --format F -o OUT",
 	.summary = "write a trace in another tool's format",
 	.example = "zonetest export trace.zt --format blktrace -o nvme0n1",
 	.options = { options },
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = CLI_ANY_NUMBER,
 	.run = run,
 };
