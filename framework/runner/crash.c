@@ -7,7 +7,6 @@
 
 #define MAX_HEADLINES 5
 #define MAX_FRAMES 16
-#define PLAIN_TAIL_LINES 4
 #define OFFSET "+0x"
 
 static bool is_headline(const char *line)
@@ -51,13 +50,6 @@ static size_t frame_name_length(const char *line)
 	return zt_starts_with(line + length, OFFSET) ? length : 0;
 }
 
-static void add_plain_tail(const zt_strings *lines, struct zt_text *out)
-{
-	for (size_t i = lines->count - ZT_MIN(lines->count, PLAIN_TAIL_LINES); i < lines->count;
-	     i++)
-		zt_text_printf(out, "\n%s", lines->items[i]);
-}
-
 void zt_crash_excerpt(const char *console, struct zt_text *out)
 {
 	zt_strings lines = { 0 }, headlines = { 0 }, frames = { 0 };
@@ -81,8 +73,6 @@ void zt_crash_excerpt(const char *console, struct zt_text *out)
 			       : i   ? "\n  < "
 				     : "\nin ",
 			       frames.items[i]);
-	if (!headlines.count)
-		add_plain_tail(&lines, out);
 	zt_strings_free(&lines);
 	zt_strings_free(&headlines);
 	zt_strings_free(&frames);

@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "runner/results.h"
+#include "runner/views.h"
 
 #define LIST_NAME ".zonetest-places"
 #define MAX_LIST_BYTES (256U << 20)
 
 static const char *const summaries[] = { ZT_RESULTS_JSON, ZT_RESULTS_JUNIT, ZT_RESULTS_KTAP,
-					 "index.html" };
-static const char *const place_files[] = { ZT_TRACE_NAME, ZT_CONSOLE_NAME, "trace.html" };
+					 ZT_RESULTS_PAGE };
+static const char *const place_files[] = { ZT_TRACE_NAME, ZT_CONSOLE_NAME };
 
 char *zt_folder_place(const char *name, const char *label, unsigned int round)
 {

@@ -130,7 +130,8 @@ START_TEST(junit_tells_failures_from_errors)
 
 	zt_results_junit(&results, &xml);
 	ck_assert_contains(xml.data, "tests=\"6\" failures=\"1\" errors=\"1\" skipped=\"1\"");
-	ck_assert_contains(xml.data, "<failure type=\"layers.status\" message=\"a &lt;b&gt; &amp;");
+	ck_assert_contains(xml.data,
+			   "<failure type=\"layers.status\" message=\"a &#60;b&#62; &#38;");
 	ck_assert_contains(xml.data, "<skipped message=\"no zrwa; no poll; no pi\"/>");
 	ck_assert_contains(xml.data, "<property name=\"kernel\" value=\"6.12.1\"/>");
 	ck_assert_ptr_null(strpbrk(xml.data, "\x1b\xff"));

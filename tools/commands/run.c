@@ -3,6 +3,8 @@
 #include <limits.h>
 
 #include "runner/campaign.h"
+#include "runner/interrupt.h"
+#include "runner/views.h"
 #include "tools/bench_options.h"
 #include "tools/guest_options.h"
 
@@ -38,10 +40,14 @@ static bool save(const struct zt_results *results, const char *path)
 {
 	struct zt_error err;
 
-	if (!zt_results_write(results, path, &err))
-		return true;
-	cli_report(CLI_CANNOT_JUDGE, &err);
-	return false;
+	if (zt_results_write(results, path, &err)) {
+		cli_report(CLI_CANNOT_JUDGE, &err);
+		return false;
+	}
+	/* The page is a convenience: no verdict depends on it. */
+	if (!zt_interrupted() && zt_results_page(results, path, &err))
+		zt_warn("%s", err.message);
+	return true;
 }
 
 static int run_agenda(struct zt_agenda *agenda, struct zt_bench *bench)

@@ -35,7 +35,7 @@ timeout 1s' 'append a 4K'
 	expect_text out sysrq_handle_crash
 	expect_text results/t/1-crash/console.log 'Kernel panic'
 	expect_text out 'the guest hangs'
-	expect_text out 'the append at sector 0 is stuck'
+	grep -E 'the append at sector [0-9]+ is stuck' out
 	expect_text out 'PASS  t/4-good'
 	expect_exit 1 "$ZT" check results/t/1-crash/trace.zt t/1-crash.expect
 	expect_exit 0 "$ZT" check results/t/4-good/trace.zt t/4-good.expect

@@ -37,8 +37,9 @@ own_disk() {
 	local setting
 	config=/sys/kernel/config/nullb/guarded
 	modprobe null_blk nr_devices=0
+	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
 	mkdir "$config"
-	trap 'umount mnt 2>/dev/null; dmsetup remove --noudevsync guarded 2>/dev/null; rmdir "$config"' EXIT
+	trap 'umount mnt || true; dmsetup remove --noudevsync guarded || true; rmdir "$config"' EXIT
 	for setting in size=256 blocksize=4096 memory_backed=1 "$@" power=1; do
 		echo "${setting#*=}" >"$config/${setting%=*}"
 	done
