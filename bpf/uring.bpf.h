@@ -57,6 +57,13 @@ static __always_inline bool is_own_uring_request(const void *candidate)
 	return candidate && uring_owner(candidate) == bpf_get_current_pid_tgid() >> 32;
 }
 
+static __always_inline bool is_uring_command(const struct io_kiocb *req)
+{
+	__u8 opcode = READ(req, opcode);
+
+	return opcode == URING_CMD || opcode == URING_CMD128;
+}
+
 static __always_inline void *first_word(const void *object)
 {
 	void *word;
@@ -67,7 +74,8 @@ static __always_inline void *first_word(const void *object)
 
 /*
  * A direct I/O's state starts with its kiocb, which starts the io_kiocb. The state lies in front of
- * the first bio, and the others' bi_private points to it. That of a split's piece is its parent.
+ * the first bio, and the others' bi_private points to it. That of a split's piece is its parent,
+ * and that of the block device's own commands is the io_kiocb.
  */
 static __always_inline __u64 uring_request_of_bio(const struct bio *bio)
 {
@@ -82,6 +90,8 @@ static __always_inline __u64 uring_request_of_bio(const struct bio *bio)
 		candidate = first_word(embedded ? CONTAINER_OF(bio, struct blkdev_dio, bio) : private);
 		if (is_own_uring_request(candidate))
 			return (__u64)candidate;
+		if (is_uring_command(private) && is_own_uring_request(private))
+			return (__u64)private;
 		bio = private;
 	}
 	/* A call that blocks, such as fsync, runs in a worker that does nothing else meanwhile. */
@@ -104,14 +114,12 @@ SEPARATE int link_passthrough(struct zt_record *record)
 {
 	const struct request *rq;
 	struct io_kiocb *req;
-	__u8 opcode;
 
 	if (!record || !control.uring_tgid)
 		return 0;
 	rq = (void *)record->id;
 	req = READ(rq, end_io_data);
-	opcode = READ(req, opcode);
-	if ((opcode == URING_CMD || opcode == URING_CMD128) && uring_owner(req))
+	if (is_uring_command(req) && uring_owner(req))
 		record->link = (__u64)req;
 	return 0;
 }

@@ -34,7 +34,7 @@ struct zt_capture {
 	int sink_error;
 
 	/* The kernel's counts at the start. */
-	uint64_t lost_ring, lost_map;
+	uint64_t lost_ring, lost_map, rescued;
 	uint64_t lost_ring_on[ZT_CPU_SLOTS];
 	int64_t unhandled;
 	/* Its count of drops at the last "lost" event. */
@@ -256,6 +256,7 @@ int zt_capture_start(struct zt_capture *capture, const struct zt_capture_target 
 	zt_ring_read(&capture->ring, NULL, NULL);
 	capture->target = *target;
 	capture->sink_error = 0;
+	capture->rescued = read_count(&control->rescued);
 	capture->lost_map = read_count(&control->lost_map);
 	capture->lost_ring = capture->announced = read_count(&control->lost_ring);
 	memcpy(capture->lost_ring_on, control->lost_ring_on, sizeof(capture->lost_ring_on));
@@ -296,6 +297,7 @@ int zt_capture_stop(struct zt_capture *capture, struct zt_facts *facts, struct z
 	/* More rescues than misses would mean events sent twice, which is no better. */
 	zt_facts_set_number(facts, "lost.skipped", llabs(capture->unhandled - before));
 	zt_facts_set_number(facts, "lost.map", read_count(&control->lost_map) - capture->lost_map);
+	zt_facts_set_number(facts, "rescued", read_count(&control->rescued) - capture->rescued);
 	if (!result && capture->sink_error)
 		result = zt_fail(err, capture->sink_error, "cannot store the events: %s",
 				 strerror(-capture->sink_error));

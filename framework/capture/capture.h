@@ -68,7 +68,8 @@ int zt_capture_start(struct zt_capture *capture, const struct zt_capture_target 
 bool zt_capture_failed(const struct zt_capture *capture);
 /*
  * Gives every remaining event to the sink. Sets lost.ring, lost.skipped and lost.map for the time
- * since the start, and the has:KIND facts, also when it fails.
+ * since the start, "rescued" (calls that the kernel skipped and a spare copy handled) and the has:KIND
+ * facts, also when it fails.
  */
 int zt_capture_stop(struct zt_capture *capture, struct zt_facts *facts, struct zt_error *err);
 /* The part of lost.ring that happened on @cpu. */
