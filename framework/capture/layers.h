@@ -24,7 +24,7 @@ static inline bool zt_is_layer_kind(enum zt_kind kind)
 }
 
 /* Adds the probes to a stopped capture, and a line to @notes for each that is skipped. */
-int zt_layers_open(struct zt_layers **layers, struct zt_capture *capture,
+int zt_layers_open(struct zt_layers **opened, struct zt_capture *capture,
 		   const struct zt_layers_options *options, zt_strings *notes,
 		   struct zt_error *err);
 /* Call these two around each capture: just before its start, and just after its stop. */
