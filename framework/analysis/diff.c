@@ -12,6 +12,7 @@
 #define SHIFT_PERCENT 50
 /* A busy host slows a whole emulated guest this much. */
 #define EMULATED_SHIFT_PERCENT 400
+#define EMULATED_SHIFT_NS 2e6
 
 struct diff {
 	const struct zt_trace *traces[2];
@@ -205,20 +206,30 @@ static void compare_amounts(const struct diff *diff, const struct zt_family *fam
 		       zt_size_label(sides[0].bytes).text, zt_size_label(sides[1].bytes).text);
 }
 
-static double needed_ratio(const struct diff *diff, size_t samples)
+static bool is_emulated(const struct zt_trace *trace)
 {
-	uint64_t percent = SHIFT_PERCENT;
-
-	for (int side = 0; side < 2; side++)
-		if (zt_facts_has(&diff->traces[side]->facts, "qemu") ||
-		    zt_facts_has(&diff->traces[side]->facts, "guest"))
-			percent = EMULATED_SHIFT_PERCENT;
-	if (diff->options->shift)
-		return 1 + (double)diff->options->shift / 100;
-	return 1 + (double)percent / 100 * (samples < AMPLE_SAMPLES ? 3 : 1);
+	return zt_facts_has(&trace->facts, "qemu") || zt_facts_has(&trace->facts, "guest") ||
+	       zt_facts_get(&trace->facts, "qemu");
 }
 
-/* A shift counts when nine in ten of one run are far slower than nine in ten of the other. */
+static bool is_beyond_noise(const struct diff *diff, const uint64_t medians[2], int slow,
+			    size_t samples)
+{
+	double host_wait = (double)zt_facts_number(&diff->traces[slow]->facts, "host-wait");
+	bool emulated = is_emulated(diff->traces[0]) || is_emulated(diff->traces[1]);
+	double shift = (double)medians[slow] - (double)medians[!slow];
+	double percent = emulated ? EMULATED_SHIFT_PERCENT : SHIFT_PERCENT;
+
+	if (diff->options->shift)
+		return shift > (double)medians[!slow] * (double)diff->options->shift / 100;
+	if (samples < AMPLE_SAMPLES)
+		percent *= 3;
+	if (emulated && (shift < EMULATED_SHIFT_NS || shift * (double)samples < host_wait))
+		return false;
+	return shift > (double)medians[!slow] * percent / 100;
+}
+
+/* Nine in ten of one run must be slower than nine in ten of the other. */
 static void compare_latency(const struct diff *diff, struct zt_family *family, enum zt_leg leg)
 {
 	static const char *const names[ZT_LEGS] = { "time to the issue", "time at the device",
@@ -226,7 +237,6 @@ static void compare_latency(const struct diff *diff, struct zt_family *family, e
 	size_t samples =
 		ZT_MIN(family->sides[0].times[leg].count, family->sides[1].times[leg].count);
 	uint64_t low[2], median[2], high[2];
-	double ratio = needed_ratio(diff, samples);
 
 	if (samples < FEWEST_SAMPLES)
 		return;
@@ -240,7 +250,7 @@ static void compare_latency(const struct diff *diff, struct zt_family *family, e
 		high[side] = times[count - 1 - count / 10];
 	}
 	for (int slow = 0; slow < 2; slow++)
-		if (low[slow] > high[!slow] && (double)median[slow] > ratio * (double)median[!slow])
+		if (low[slow] > high[!slow] && is_beyond_noise(diff, median, slow, samples))
 			report(diff, ZT_TOPIC_LATENCY, family, "median %s %s -> %s", names[leg],
 			       zt_duration_label(median[0]).text,
 			       zt_duration_label(median[1]).text);
