@@ -106,7 +106,7 @@ static bool differs(const struct diff *diff, const struct zt_trait *trait)
 	if (trait->type == ZT_TRAIT_RACY)
 		return racy_kind_differs(diff, trait);
 	/* One odd command is telling only where a case has fixed what each must do. */
-	if (diff->whole && (diff->traits.by_command || is_status) && trait->type != ZT_TRAIT_LENGTH)
+	if (diff->whole && (diff->traits.by_command || is_status))
 		return !are_equal(trait->seen);
 	return are_disjoint(trait->seen);
 }

@@ -119,6 +119,19 @@ static bool is_own(const struct member *member, const struct zt_event *event)
 	return event->op != ZT_OP_FLUSH && !(event->op == ZT_OP_WRITE && !event->bytes);
 }
 
+/* A second issue or completion starts a request of its own, which lacks its other end. */
+static bool repeats(const struct member *member, const struct zt_event *event,
+		    const struct zt_event *last)
+{
+	const struct zt_indexed_request *requests = member->trace->requests.items;
+
+	if (event->bio || event->request == last->request)
+		return !event->bio;
+	return event->request && last->request &&
+	       (requests[event->request - 1].life.pairing == ZT_NEVER_ISSUED ||
+		requests[last->request - 1].life.pairing == ZT_NEVER_COMPLETED);
+}
+
 static void sight(struct member *member, const struct zt_event *event)
 {
 	/* A bio either gets a request or merges into one. */
@@ -127,7 +140,7 @@ static void sight(struct member *member, const struct zt_event *event)
 
 	if (!sighting->first)
 		*sighting = (struct sighting){ .first = event, .from = event->sector };
-	else if (!event->bio && event->request == sighting->last->request)
+	else if (repeats(member, event, sighting->last))
 		sighting->repeated = true;
 	sighting->last = event;
 	sighting->from = ZT_MIN(sighting->from, event->sector);
@@ -178,7 +191,11 @@ static void observe_place(const struct member *member, enum zt_kind kind)
 	if (member->shares_request || member->moved || of_pieces || !zt_kind_field(kind, "sector"))
 		return;
 	observe_kind(member, ZT_TRAIT_SHIFT, kind, sighting->from - asked->sector);
-	observe_kind(member, ZT_TRAIT_LENGTH, kind, length == asked->bytes ? ZT_AS_ASKED : length);
+	/* A report's buffer, and the zones of a range, are not lengths that every layer has. */
+	if (asked->op == ZT_OP_READ || asked->op == ZT_OP_WRITE || asked->op == ZT_OP_APPEND ||
+	    asked->op == ZT_OP_WRITE_ZEROES)
+		observe_kind(member, ZT_TRAIT_LENGTH, kind,
+			     length == asked->bytes ? ZT_AS_ASKED : length);
 }
 
 static void observe_order(const struct member *member, size_t index)
