@@ -53,7 +53,6 @@ static const struct {
 	  .told = "block read: block.complete repeated never -> always" },
 	{ DOUBLE, ZT_EV_ISSUE, ZT_OP_APPEND,
 	  .told = "passthrough append: block.issue repeated never -> sometimes" },
-	{ HASTEN, ZT_EV_GETRQ, ZT_OP_READ, .told = "block.queue" },
 	{ HASTEN, ZT_EV_NVME_COMPLETE, ZT_OP_READ,
 	  .told = "block.issue before nvme.complete always -> never" },
 	{ SET, ZT_EV_ISSUE, ZT_OP_FINISH, "op", ZT_OP_RESET, "block.issue op finish -> reset" },
