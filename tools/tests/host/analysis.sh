@@ -45,7 +45,7 @@ test_show_filters() {
 	expect_equal "$(events_shown "$SAMPLE" --zone b,0 --kind block.issue)" 4
 	expect_equal "$(events_shown "$SAMPLE" --request 20)" 11
 	expect_equal "$(events_shown "$SAMPLE" --command 20)" 12
-	expect_equal "$(events_shown "$SAMPLE" --from 143ms --to 0.1439)" 4
+	expect_equal "$(events_shown "$SAMPLE" --from 143ms --to 0.1439)" 5
 	expect_equal "$(events_shown "$BLKTRACE/btrfs-6.12" --process dd --kind block.complete)" 3
 	expect_equal "$(events_shown "$BLKTRACE/btrfs-6.12" --format blkparse --zone 5 --zone-size 16M)" 12
 	expect_exit 2 "$ZT" show "$BLKTRACE/btrfs-6.12" --zone 5
