@@ -45,6 +45,16 @@ START_TEST(every_value_reads_back)
 }
 END_TEST
 
+START_TEST(no_kind_has_two_fields_in_one_member)
+{
+	for (enum zt_kind kind = ZT_EV_NONE + 1; kind < ZT_EV_COUNT; kind++)
+		for (const struct zt_field *const *field = zt_kind_fields(kind); *field; field++)
+			for (const struct zt_field *const *other = field + 1; *other; other++)
+				ck_assert_msg((*field)->offset != (*other)->offset, "%s: %s and %s",
+					      zt_kind_name(kind), (*field)->name, (*other)->name);
+}
+END_TEST
+
 static const struct {
 	const char *condition;
 	bool holds;
@@ -96,6 +106,7 @@ END_TEST
 ZT_SUITE(schema)
 {
 	tcase_add_test(tests, every_value_reads_back);
+	tcase_add_test(tests, no_kind_has_two_fields_in_one_member);
 	tcase_add_loop_test(tests, conditions_hold_as_written, 0, ZT_COUNT(conditions));
 	tcase_add_loop_test(tests, mistaken_conditions_are_refused, 0, ZT_COUNT(mistakes));
 }

@@ -43,6 +43,7 @@ struct zt_event {
 		uint64_t from_dev;
 		uint64_t integrity_flags;
 		uint64_t empty_polls; /* since this thread last found a completion */
+		uint64_t pages;
 		uint64_t hint;
 		uint64_t temperature;
 		uint64_t categories; /* the category bits of an event from blktrace */

@@ -106,7 +106,7 @@ enum zt_kind {
 	ZT_EV_VFS_RENAME,     /* vfs.rename: dev, inode, text (the new name) */
 	ZT_EV_VFS_UNLINK,     /* vfs.unlink: dev, inode, text */
 	ZT_EV_VFS_HINT,	      /* vfs.hint: dev, inode, hint */
-	ZT_EV_WRITEBACK,      /* writeback.inode: dev, inode, count (pages) */
+	ZT_EV_WRITEBACK,      /* writeback.inode: dev, inode, pages */
 	ZT_EV_F2FS_WRITE, /* f2fs.write: fs, dev, inode, sector, bytes, temperature, page_type */
 	ZT_EV_F2FS_MOVE,  /* f2fs.gc-move: fs, dev, inode, sector, bytes, temperature, page_type */
 	ZT_EV_F2FS_CHECKPOINT, /* f2fs.checkpoint: dev, text (its phase) */

@@ -30,6 +30,7 @@ FIELD(capacity, "capacity", SECTOR);
 FIELD(from_dev, "from-dev", DEV);
 FIELD(integrity_flags, "integrity-flags", NUMBER);
 FIELD(empty_polls, "empty-polls", NUMBER);
+FIELD(pages, "pages", NUMBER);
 FIELD(hint, "hint", NUMBER);
 FIELD(temperature, "temperature", TEMPERATURE);
 FIELD(text, "text", TEXT);
@@ -124,7 +125,7 @@ static const struct {
 	[ZT_EV_VFS_RENAME] = { "vfs.rename", { F(dev), F(inode), F(text) } },
 	[ZT_EV_VFS_UNLINK] = { "vfs.unlink", { F(dev), F(inode), F(text) } },
 	[ZT_EV_VFS_HINT] = { "vfs.hint", { F(dev), F(inode), F(hint) } },
-	[ZT_EV_WRITEBACK] = { "writeback.inode", { F(dev), F(inode), F(count) } },
+	[ZT_EV_WRITEBACK] = { "writeback.inode", { F(dev), F(inode), F(pages) } },
 	[ZT_EV_F2FS_WRITE] = { "f2fs.write",
 			       { F(fs), F(dev), F(inode), F(sector), F(bytes), F(temperature),
 				 F(page_type) } },
