@@ -73,7 +73,10 @@ static void add_zoned_facts(struct zt_device *device, const struct nvme_zns_id_n
 		zt_facts_set(facts, "has:zrwa", "1");
 		zt_facts_set_number(facts, "zrwa-size", le16toh(zoned->zrwasz) * block);
 		zt_facts_set_number(facts, "zrwa-granule", le16toh(zoned->zrwafg) * block);
-		zt_facts_set_number(facts, "zrwa-count", le32toh(zoned->numzrwa) + 1ULL);
+		/* The field counts from 0, but QEMU gives the plain number. */
+		zt_facts_set_number(facts, "zrwa-count",
+				    (uint64_t)le32toh(zoned->numzrwa) +
+					    !zt_facts_has(facts, "qemu"));
 	}
 }
 

@@ -58,13 +58,31 @@ static int clear_leftovers(struct zt_device *device, uint32_t number, struct zt_
 	return ret;
 }
 
+/* On QEMU only a finish gives a ZRWA back cleanly. */
+static int release_zrwas(const struct zt_device *device, struct zt_error *err)
+{
+	int ret = 0;
+
+	for (uint32_t number = device->allowed.first; !ret && number <= device->allowed.last;
+	     number++) {
+		struct zt_zone_info zone;
+
+		ret = zt_nvme_report_zone(device, device->zones.items[number].sector, &zone, err);
+		if (!ret && zone.flags & ZT_F_ZRWA && zone.state != ZT_ZONE_EMPTY)
+			ret = manage_zone(device, ZBD_OP_FINISH, number, err);
+	}
+	return ret;
+}
+
 int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err)
 {
 	int ret;
 
 	if (!device->writable)
 		return zt_fail(err, -EPERM, "%s is not claimed", device->path);
-	ret = reset_zones(device, err);
+	ret = zt_facts_has(&device->facts, "zrwa") ? release_zrwas(device, err) : 0;
+	if (!ret)
+		ret = reset_zones(device, err);
 	if (!ret)
 		ret = zt_device_report(device, err);
 	for (uint32_t zone = device->allowed.first; !ret && zone <= device->allowed.last; zone++)

@@ -11,9 +11,8 @@ static const char *const keywords[] = {
 };
 
 static const enum zt_action_kind keyword_kinds[] = {
-	ZT_DO_EXEC, ZT_DO_SPAWN, ZT_DO_CONTROLLER,
-	ZT_DO_WAIT, ZT_DO_STEP,	 ZT_DO_REPEAT,
-	ZT_DO_RACE, ZT_DO_BATCH, ZT_DO_LINK,
+	ZT_DO_EXEC,   ZT_DO_SPAWN, ZT_DO_CONTROLLER, ZT_DO_WAIT, ZT_DO_STEP,
+	ZT_DO_REPEAT, ZT_DO_RACE,  ZT_DO_BATCH,	     ZT_DO_LINK,
 };
 
 struct parser {
@@ -434,6 +433,8 @@ void zt_case_free(struct zt_case *test)
 	zt_vec_free(&test->variants);
 	zt_strings_free(&test->geometries);
 	zt_strings_free(&test->schedulers);
+	zt_strings_free(&test->layer_binaries);
+	zt_strings_free(&test->layer_functions);
 	zt_strings_free(&test->steps);
 	zt_strings_free(&test->zone_names);
 	*test = (struct zt_case){ 0 };

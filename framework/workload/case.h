@@ -44,6 +44,9 @@ struct zt_case {
 	zt_strings geometries;		    /* never empty; the names are not checked */
 	struct zt_place geometry_place;	    /* line 0 where the case names none */
 	zt_strings schedulers;
+	bool layers; /* also probe the layers above the block layer */
+	zt_strings layer_binaries;
+	zt_strings layer_functions;
 	zt_strings steps; /* their names */
 	zt_strings zone_names;
 	struct zt_script *script;

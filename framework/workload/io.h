@@ -60,6 +60,12 @@ static inline bool zt_op_has_data(uint8_t op)
 	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND;
 }
 
+/* QEMU holds an append's own reference tags against the place where it lands, and so fails it. */
+static inline enum zt_protection zt_usual_protection(uint8_t op)
+{
+	return op == ZT_OP_APPEND ? ZT_PI_DEVICE : ZT_PI_HOST;
+}
+
 /* Whether the block route has the command at all. */
 static inline bool zt_block_route_has(uint8_t op, uint32_t flags)
 {

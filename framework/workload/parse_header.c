@@ -135,6 +135,23 @@ static int read_isolated(const struct header_line *line)
 	return 0;
 }
 
+static int read_layers(const struct header_line *line)
+{
+	static const char *const keys[] = { "binary=", "function=", NULL };
+	zt_strings *lists[] = { &line->test->layer_binaries, &line->test->layer_functions };
+
+	line->test->layers = true;
+	for (const struct zt_word *word = line->words; word < line->words + line->count; word++) {
+		ZT_AUTOFREE char *key = zt_strndup(word->text, strcspn(word->text, "=") + 1);
+		int picked = zt_pick_word(key, keys, "option", &word->place, line->err);
+
+		if (picked < 0)
+			return picked;
+		zt_strings_add(lists[picked], word->text + strlen(key));
+	}
+	return 0;
+}
+
 static int read_timeout(const struct header_line *line)
 {
 	if (zt_parse_duration(line->words->text, ZT_NS_PER_S, &line->test->timeout) &&
@@ -234,6 +251,7 @@ static const struct header {
 	{ "isolated", "", 0, 0, false, read_isolated },
 	{ "timeout", " TIME", 1, 1, false, read_timeout },
 	{ "witness", " NAME [KEY=VALUE...]", 1, MANY, true, read_witness },
+	{ "layers", " [binary=FILE] [function=NAME]...", 0, MANY, false, read_layers },
 	{ "zone", " NAME[=NUMBER]...", 1, MANY, false, read_zones },
 	{ "zones", " NAME COUNT", 2, 2, false, read_group },
 	{ "queue", " NAME VALUE", 2, 2, true, read_setting },

@@ -180,7 +180,8 @@ void zt_plan_describe(const struct zt_plan *plan, size_t target, uint64_t round,
 	io->modes = action->modes;
 	io->line = action->place.line;
 	io->prio = action->prio;
-	io->protection = action->protection;
-	io->wanted = action->wanted[plan->route];
 	io->raw = action->flags & ZT_F_RAW ? &aim->raw : NULL;
+	io->protection = action->has_protection || io->raw ? action->protection
+							   : zt_usual_protection(action->op);
+	io->wanted = action->wanted[plan->route];
 }

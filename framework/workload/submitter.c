@@ -66,6 +66,7 @@ static int reserve(struct buffer *buffer, size_t size, struct zt_error *err)
 			       zt_size_label(size).text);
 	if (unit == HUGE_PAGE_BYTES)
 		madvise(buffer->memory, size, MADV_HUGEPAGE);
+	memset(buffer->memory, 0, size);
 	buffer->size = size;
 	return 0;
 }
