@@ -81,6 +81,12 @@ static int compare_tiles(const void *left, const void *right)
 	return zt_compare_u64(&a->zone, &b->zone) ?: (a->start > b->start) - (a->start < b->start);
 }
 
+static uint64_t length_of(const struct zt_trial *trial, const struct zt_event *event)
+{
+	return trial->view->has_place[event->kind] ? event->bytes
+						   : zt_view_subject(trial->view, event)->bytes;
+}
+
 static void judge_tiles(const struct zt_trial *trial, const zt_event_set *set)
 {
 	const struct zt_property *property = trial->rule->properties.items;
@@ -100,7 +106,7 @@ static void judge_tiles(const struct zt_trial *trial, const zt_event_set *set)
 				      zt_property_label(property, tile->start).text);
 			break;
 		}
-		next = (int64_t)((uint64_t)next + zt_view_subject(trial->view, tile->event)->bytes);
+		next = (int64_t)((uint64_t)next + length_of(trial, tile->event));
 		if (tile != zt_vec_last(&tiles) && tile[1].zone == tile->zone)
 			continue;
 		if (next != to && to != INT64_MAX)

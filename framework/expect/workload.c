@@ -63,6 +63,8 @@ static const char *const harmless_lines[] = {
 	"*sched: RT throttling activated*",
 	"*sched: DL replenish lagged*",
 	"*workqueue: * hogged CPU *",
+	/* Said once in a boot, to whoever first uses passthrough on a controller without SGLs. */
+	"*using unchecked * buffer*",
 };
 
 static bool is_declared(const struct zt_trace *trace, const char *line)

@@ -180,7 +180,8 @@ static void complete(struct zt_by_identity *matcher, struct life *life,
 		return;
 	note_result(life, event);
 	life->done_bytes += event->bytes;
-	if (event->bytes && life->done_bytes < request->bytes &&
+	/* SCSI first completes the good part of a failed request, even where that is empty. */
+	if ((event->bytes || request->issued != ZT_NEVER) && life->done_bytes < request->bytes &&
 	    !(request->flags & ZT_F_PASSTHROUGH))
 		return;
 	request->completed = event->time;

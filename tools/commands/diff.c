@@ -72,7 +72,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(diff) = {
 	.name = "diff",
 	.usage = "A B",
-	.summary = "say what changed between two traces or two result folders",
+	.summary = "Say what changed between two traces or two result folders",
 	.example = "zonetest diff before after",
 	.options = { options },
 	.min_operands = 2,

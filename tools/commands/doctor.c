@@ -50,7 +50,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(doctor) = {
 	.name = "doctor",
 	.usage = "[--kernel KERNEL]",
-	.summary = "say what this machine or a kernel lacks, and the cure",
+	.summary = "Say what this machine or a kernel lacks, and the cure",
 	.example = "zonetest doctor --kernel ~/linux",
 	.options = { guest_options },
 	.run = run,

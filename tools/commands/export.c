@@ -15,9 +15,11 @@ static const char *output;
 static const char *expected;
 
 static const struct cli_option options[] = {
-	{ "format", 'f', "F", "blktrace (version 7), blktrace2 (version 8), fio, perfetto, otf2 or html",
+	{ "format", 'f', "F",
+	  "blktrace (version 7), blktrace2 (version 8), fio, perfetto, otf2 or html",
 	  .text = &format_name },
-	{ "output", 'o', "OUT", "the file, otf2's folder, or the stem of OUT.blktrace.CPU; - is standard output",
+	{ "output", 'o', "OUT",
+	  "the file, otf2's folder, or the stem of OUT.blktrace.CPU; - is standard output",
 	  .text = &output },
 	{ "expect", 0, "FILE", "mark the findings of this expected file in perfetto, otf2 or html",
 	  .text = &expected },
@@ -44,9 +46,9 @@ static const struct format {
 		      struct zt_error *err);
 	int (*view)(const struct zt_view_request *request, zt_strings *notes, struct zt_error *err);
 } formats[] = {
-	{ "blktrace", true, write_blktrace },	  { "blktrace2", true, write_blktrace2 },
-	{ "fio", false, zt_fio_export },	  { "perfetto", .view = zt_view_perfetto },
-	{ "otf2", .view = zt_view_otf2 },	  { "html", .view = zt_view_html },
+	{ "blktrace", true, write_blktrace }, { "blktrace2", true, write_blktrace2 },
+	{ "fio", false, zt_fio_export },      { "perfetto", .view = zt_view_perfetto },
+	{ "otf2", .view = zt_view_otf2 },     { "html", .view = zt_view_html },
 };
 
 static int stream(const struct format *format, const zt_strings *inputs, zt_strings *notes,
@@ -58,7 +60,8 @@ static int stream(const struct format *format, const zt_strings *inputs, zt_stri
 	if (inputs->count > 1)
 		return zt_fail(err, -EINVAL, "%s takes one trace", format->name);
 	if (expected)
-		return zt_fail(err, -EINVAL, "%s has no place for a verdict, so it takes no --expect",
+		return zt_fail(err, -EINVAL,
+			       "%s has no place for a verdict, so it takes no --expect",
 			       format->name);
 	if (format->binary && !strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return zt_fail(err, -EINVAL, "%s is binary, so it is not written to a terminal",
@@ -76,8 +79,8 @@ static int export(const struct format *format, const zt_strings *inputs)
 	struct zt_view_request request = { inputs, expected, output };
 	zt_strings notes = {};
 	struct zt_error err;
-	int ret = format->view ? format->view(&request, &notes, &err) :
-				 stream(format, inputs, &notes, &err);
+	int ret = format->view ? format->view(&request, &notes, &err)
+			       : stream(format, inputs, &notes, &err);
 
 	for (size_t i = 0; i < notes.count && !ret; i++)
 		cli_complain(CLI_PASSED, "%s", notes.items[i]);
@@ -104,7 +107,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(export) = {
 	.name = "export",
 	.usage = "TRACE... --format F -o OUT",
-	.summary = "write a trace in another tool's format",
+	.summary = "Write a trace in another tool's format",
 	.example = "zonetest export trace.zt --format blktrace -o nvme0n1",
 	.options = { options },
 	.min_operands = 1,

@@ -141,7 +141,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(record) = {
 	.name = "record",
 	.usage = "-d DEV [OPTION...] [DEV...] [-- COMMAND...]",
-	.summary = "trace any workload, with blktrace's flags",
+	.summary = "Trace any workload, with blktrace's flags",
 	.example = "zonetest record -d /dev/nvme0n1 -o reset.zt -- blkzone reset /dev/nvme0n1",
 	.options = { options },
 	.max_operands = CLI_ANY_NUMBER,

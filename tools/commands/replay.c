@@ -111,7 +111,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(replay) = {
 	.name = "replay",
 	.usage = "TRACE --device DEV --destroy-data [OPTION...]",
-	.summary = "issue a trace's requests again",
+	.summary = "Issue a trace's requests again",
 	.example = "zonetest replay fio.zt --device /dev/nvme0n2 --destroy-data --prepare --fast",
 	.options = { options },
 	.min_operands = 1,

@@ -41,7 +41,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(show) = {
 	.name = "show",
 	.usage = "TRACE",
-	.summary = "print a trace's events",
+	.summary = "Print a trace's events",
 	.example = "zonetest show results/append/concurrent/trace.zt --zone a --op append",
 	.options = { options, cli_choice_options },
 	.min_operands = 1,

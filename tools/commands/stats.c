@@ -56,7 +56,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(stats) = {
 	.name = "stats",
 	.usage = "TRACE",
-	.summary = "count a trace's events, and measure its latency, depth and throughput",
+	.summary = "Count a trace's events, and measure its latency, depth and throughput",
 	.example = "zonetest stats nvme0n1 --zone-size 256M --interval 1s",
 	.options = { options, cli_choice_options },
 	.min_operands = 1,

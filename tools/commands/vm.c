@@ -114,7 +114,7 @@ static int run(const struct cli_args *args)
 CLI_COMMAND(vm) = {
 	.name = "vm",
 	.usage = "[OPTION...] -- COMMAND...",
-	.summary = "run any command in a throwaway guest with a zoned device",
+	.summary = "Run any command in a throwaway guest with a zoned device",
 	.example = "zonetest vm --kernel 6.1 -- sh -c 'blkzone report -c 2 $ZT_DEVICE'",
 	.options = { options, guest_options },
 	.takes_command = true,
