@@ -32,11 +32,11 @@ static char *family_name(const struct zt_family *family)
 	zt_text_printf(&name, "%s %s", family->flags & ZT_F_PASSTHROUGH ? "passthrough" : "block",
 		       zt_op_name(family->op));
 	if (other_flags) {
-		zt_text_printf(&name, ", ");
+		zt_text_printf(&name, " ");
 		zt_field_print(&name, &flags, other_flags);
 	}
 	if (family->prio) {
-		zt_text_printf(&name, ", ");
+		zt_text_printf(&name, " ");
 		zt_field_print(&name, &prio, family->prio);
 	}
 	if (family->wanted)
@@ -57,8 +57,9 @@ static void report(const struct diff *diff, enum zt_topic topic, const struct zt
 	va_start(args, format);
 	zt_text_vprintf(&what, format, args);
 	va_end(args);
-	zt_differences_add(diff->differences, topic, diff->options->place ?: step, "%s: %s", name,
+	zt_differences_add(diff->differences, topic, diff->options->place ?: step, "%s",
 			   zt_text_str(&what));
+	zt_differences_concern(diff->differences, name);
 	zt_text_free(&what);
 }
 

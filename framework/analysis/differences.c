@@ -28,9 +28,18 @@ void zt_differences_add(struct zt_differences *differences, enum zt_topic topic,
 		*position = differences->all.count;
 	}
 	zt_text_free(&what);
-	difference = &differences->all.items[*position - 1];
+	differences->latest = *position - 1;
+	difference = &differences->all.items[differences->latest];
 	if (place && *place && !zt_strings_has(&difference->places, place))
 		zt_strings_add(&difference->places, place);
+}
+
+void zt_differences_concern(struct zt_differences *differences, const char *subject)
+{
+	zt_strings *subjects = &differences->all.items[differences->latest].subjects;
+
+	if (!zt_strings_has(subjects, subject))
+		zt_strings_add(subjects, subject);
 }
 
 void zt_differences_name(struct zt_differences *differences, int side, const char *path,
@@ -91,9 +100,12 @@ static void print_difference(const struct zt_difference *difference, bool in_ful
 	size_t shown = in_full || difference->topic == ZT_TOPIC_VERDICTS
 			       ? count
 			       : ZT_MIN(count, USUAL_PLACES);
+	ZT_AUTOFREE char *subjects = zt_strings_join(&difference->subjects, ", ");
+	ZT_AUTOFREE char *line =
+		zt_format("%s%s%s", subjects, *subjects ? ": " : "", difference->what);
 	struct zt_text places = { 0 };
 
-	print_wrapped("  - ", difference->what, out);
+	print_wrapped("  - ", line, out);
 	for (size_t i = 0; i < shown; i++)
 		zt_text_printf(&places, "%s%s", i ? ", " : "in ", difference->places.items[i]);
 	if (shown < count)
@@ -135,6 +147,7 @@ void zt_differences_free(struct zt_differences *differences)
 {
 	zt_vec_for_each(difference, &differences->all) {
 		free(difference->what);
+		zt_strings_free(&difference->subjects);
 		zt_strings_free(&difference->places);
 	}
 	zt_vec_free(&differences->all);

@@ -25,13 +25,15 @@ enum zt_topic {
 struct zt_difference {
 	enum zt_topic topic;
 	char *what;
-	zt_strings places; /* steps or cases */
+	zt_strings subjects; /* the families of commands that it shows in */
+	zt_strings places;   /* steps or cases */
 };
 
 /* A zeroed set is empty. */
 struct zt_differences {
 	ZT_VEC(struct zt_difference) all;
 	struct zt_map positions;
+	size_t latest;
 	char *sides[2]; /* a line on each run */
 };
 
@@ -39,6 +41,8 @@ struct zt_differences {
 ZT_PRINTF(4, 5)
 void zt_differences_add(struct zt_differences *differences, enum zt_topic topic, const char *place,
 			const char *format, ...);
+/* Names a subject of the difference that was just added. */
+void zt_differences_concern(struct zt_differences *differences, const char *subject);
 /* Describes run @side, 0 or 1. */
 void zt_differences_name(struct zt_differences *differences, int side, const char *path,
 			 const struct zt_facts *facts);

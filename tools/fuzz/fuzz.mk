@@ -5,9 +5,9 @@ FUZZ_SECONDS ?= 600
 FUZZERS ?= $(patsubst tools/fuzz/%_fuzz.c,%,$(wildcard tools/fuzz/*_fuzz.c))
 
 .PHONY: fuzz
-fuzz: | $(AFTER_SETUP)
+fuzz: all
 	+@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
-		$(FUZZERS:%=$(BUILD)/fuzz/%-fuzzer)
+		GENERATED= CPPFLAGS='-isystem $(BUILD)/generated' $(FUZZERS:%=$(BUILD)/fuzz/%-fuzzer)
 	@tools/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 $(BUILD)/%-fuzzer: $(call objects_of,tools/fuzz/%_fuzz.c tools/fuzz/fuzz.c) $(BUILD)/libzonetest.a
