@@ -184,6 +184,26 @@ START_TEST(restores_time_order_or_says_that_it_cannot)
 }
 END_TEST
 
+/* Ever more events fall within the hold, so the window grows while it is in use. */
+START_TEST(a_live_window_keeps_order_as_it_grows)
+{
+	struct zt_reorder *reorder = zt_reorder_new(1000000);
+	struct zt_event event;
+	uint64_t taken = 0;
+	uint64_t time = 0;
+
+	for (uint64_t i = 0; i <= 20000; i++) {
+		while (zt_reorder_take(reorder, &event, i == 20000))
+			if (event.count != taken++)
+				ck_abort_msg("event %d is out of place", (int)event.count);
+		time += 10000000 / (i + 10);
+		zt_reorder_put(reorder, &(struct zt_event){ .time = time, .count = i });
+	}
+	ck_assert_uint_eq(taken, 20000);
+	zt_reorder_free(reorder);
+}
+END_TEST
+
 START_TEST(sorting_keeps_the_order_of_equals)
 {
 	struct zt_trace trace = { 0 };
@@ -269,6 +289,7 @@ ZT_SUITE(trace_file)
 	tcase_add_test(tests, a_cut_anywhere_gives_the_whole_events);
 	tcase_add_test(tests, damage_anywhere_gives_file_and_offset);
 	tcase_add_loop_test(tests, restores_time_order_or_says_that_it_cannot, 0, 2);
+	tcase_add_test(tests, a_live_window_keeps_order_as_it_grows);
 	tcase_add_test(tests, sorting_keeps_the_order_of_equals);
 	tcase_add_test(tests, reads_what_a_later_release_may_write);
 	tcase_add_test(tests, a_full_disk_is_an_error);

@@ -39,6 +39,7 @@ struct zt_by_place {
 	struct zt_ledger *ledger;
 	struct entry *entries; /* the first is never used */
 	uint32_t used;
+	uint32_t capacity;
 	uint32_t unused; /* a list of freed entries */
 	uint64_t stamp;
 	struct zt_map waiting;
@@ -54,7 +55,6 @@ struct zt_by_place *zt_by_place_new(struct zt_ledger *ledger, bool fifo)
 
 	matcher->ledger = ledger;
 	matcher->fifo = fifo;
-	matcher->entries = zt_alloc(MOST_ENTRIES + 1, sizeof(*matcher->entries));
 	return matcher;
 }
 
@@ -153,6 +153,7 @@ static void give_up_before(struct zt_by_place *matcher, struct zt_map *map, uint
 	zt_vec_free(&keys);
 }
 
+/* Moves or drops other entries. */
 static struct entry *new_entry(struct zt_by_place *matcher, const struct zt_event *event)
 {
 	struct entry *entry;
@@ -160,6 +161,11 @@ static struct entry *new_entry(struct zt_by_place *matcher, const struct zt_even
 	if (!matcher->unused && matcher->used == MOST_ENTRIES) {
 		give_up_before(matcher, &matcher->waiting, matcher->stamp - MOST_ENTRIES / 2);
 		give_up_before(matcher, &matcher->in_flight, matcher->stamp - MOST_ENTRIES / 2);
+	}
+	if (!matcher->unused && matcher->used == matcher->capacity) {
+		matcher->capacity = matcher->capacity ? 2 * matcher->capacity : 16;
+		matcher->entries =
+			zt_resize(matcher->entries, matcher->capacity + 1, sizeof(*entry));
 	}
 	entry = &matcher->entries[matcher->unused ?: ++matcher->used];
 	matcher->unused = matcher->unused ? entry->next : 0;
@@ -207,7 +213,7 @@ static void queue(struct zt_by_place *matcher, struct zt_event *event)
 
 static void split(struct zt_by_place *matcher, struct zt_event *event)
 {
-	/* Taken first, since making room may drop the bio that is split. */
+	/* Taken first, since that may move or drop the bio that is split. */
 	struct entry *rest = new_entry(matcher, event);
 	uint64_t front_bytes = (event->split_at - event->sector) * ZT_SECTOR_BYTES;
 	struct entry *front = first_at(matcher, &matcher->waiting, key_of(event));

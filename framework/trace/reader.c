@@ -32,6 +32,7 @@ struct reader {
 	struct translation translation;
 	struct zt_reorder *reorder;
 	unsigned char *body;
+	size_t room;
 	size_t size;	 /* of the events in @body */
 	size_t at;	 /* the next event in @body */
 	uint64_t offset; /* of @body in the file */
@@ -171,6 +172,17 @@ static int read_header(struct reader *reader, struct zt_chunk_header *header, st
 	return 0;
 }
 
+/* With one record to spare, so that decoding need check only where an event ends. */
+static void make_room(struct reader *reader, size_t size)
+{
+	size += sizeof(uint32_t) + sizeof(reader->last[0]);
+	if (size <= reader->room)
+		return;
+	free(reader->body);
+	reader->body = zt_alloc(size, 1);
+	reader->room = size;
+}
+
 static int read_chunk(struct reader *reader, struct zt_error *err)
 {
 	struct zt_chunk_header header;
@@ -182,6 +194,7 @@ static int read_chunk(struct reader *reader, struct zt_error *err)
 		return ret;
 	reader->offset = reader->read;
 	size = le32toh(header.size);
+	make_room(reader, size);
 	ret = read_bytes(reader, reader->body, &size, err);
 	if (ret)
 		return ret;
@@ -235,7 +248,6 @@ static bool decode(struct reader *reader, struct zt_event *event)
 	uint64_t *words;
 	uint32_t head;
 
-	/* The buffer has room for one record beyond any chunk. */
 	memcpy(&head, at, sizeof(head));
 	at += sizeof(head);
 	head = le32toh(head);
@@ -373,7 +385,6 @@ int zt_file_source(FILE *stream, const char *name, struct zt_source **source, st
 	reader->stream = stream;
 	reader->name = zt_strdup(name);
 	reader->read = ZT_FILE_MAGIC_BYTES;
-	reader->body = zt_alloc(ZT_MAX_CHUNK_BYTES + sizeof(uint32_t) + sizeof(reader->last[0]), 1);
 	zt_facts_set(&reader->source.facts, "format", "zt");
 	ret = read_opening(reader, err);
 	if (ret)

@@ -17,8 +17,10 @@ struct zt_reorder {
 	struct zt_event *ring;
 	size_t first;
 	size_t in_ring;
+	size_t ring_size;
 	struct late_event *heap;
 	size_t in_heap;
+	size_t heap_size;
 	uint64_t arrivals;
 	uint64_t hold;
 	uint64_t newest;
@@ -32,10 +34,34 @@ struct zt_reorder *zt_reorder_new(uint64_t hold)
 {
 	struct zt_reorder *reorder = zt_alloc(1, sizeof(*reorder));
 
-	reorder->ring = zt_resize(NULL, ZT_REORDER_EVENTS, sizeof(*reorder->ring));
-	reorder->heap = zt_resize(NULL, ZT_REORDER_EVENTS, sizeof(*reorder->heap));
 	reorder->hold = hold;
 	return reorder;
+}
+
+static size_t larger(size_t size)
+{
+	return ZT_MIN(2 * size + 64, ZT_REORDER_EVENTS);
+}
+
+static struct zt_event *push_in_order(struct zt_reorder *reorder, const struct zt_event *event)
+{
+	size_t at;
+
+	if (reorder->in_ring == reorder->ring_size) {
+		size_t wrapped = reorder->first ? reorder->ring_size - reorder->first : 0;
+
+		reorder->ring_size = larger(reorder->ring_size);
+		reorder->ring = zt_resize(reorder->ring, reorder->ring_size, sizeof(*event));
+		at = wrapped ? reorder->ring_size - wrapped : 0;
+		memmove(&reorder->ring[at], &reorder->ring[reorder->first],
+			wrapped * sizeof(*event));
+		reorder->first = at;
+	}
+	at = reorder->first + reorder->in_ring++;
+	if (at >= reorder->ring_size)
+		at -= reorder->ring_size;
+	reorder->ring[at] = *event;
+	return &reorder->ring[at];
 }
 
 static bool precedes(const struct late_event *left, const struct late_event *right)
@@ -50,6 +76,10 @@ static struct zt_event *push_late(struct zt_reorder *reorder, const struct zt_ev
 	struct late_event late = { *event, reorder->arrivals++ };
 	size_t at = reorder->in_heap++;
 
+	if (at == reorder->heap_size) {
+		reorder->heap_size = larger(at);
+		reorder->heap = zt_resize(reorder->heap, reorder->heap_size, sizeof(late));
+	}
 	for (; at && precedes(&late, &reorder->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		reorder->heap[at] = reorder->heap[(at - 1) / 2];
 	reorder->heap[at] = late;
@@ -79,8 +109,7 @@ void zt_reorder_put(struct zt_reorder *reorder, const struct zt_event *event)
 
 	if (event->time >= reorder->newest) {
 		reorder->newest = event->time;
-		kept = &reorder->ring[(reorder->first + reorder->in_ring++) % ZT_REORDER_EVENTS];
-		*kept = *event;
+		kept = push_in_order(reorder, event);
 	} else {
 		kept = push_late(reorder, event);
 	}
@@ -101,20 +130,20 @@ static bool is_due(const struct zt_reorder *reorder, const struct zt_event *olde
 
 bool zt_reorder_take(struct zt_reorder *reorder, struct zt_event *event, bool draining)
 {
-	const struct zt_event *oldest = &reorder->ring[reorder->first];
+	const struct zt_event *oldest = reorder->in_ring ? &reorder->ring[reorder->first] : NULL;
 	/* Of two with one time, the ring's came first. */
-	bool late =
-		reorder->in_heap && (!reorder->in_ring || reorder->heap->event.time < oldest->time);
+	bool late = reorder->in_heap && (!oldest || reorder->heap->event.time < oldest->time);
 
 	if (late)
 		oldest = &reorder->heap->event;
-	if ((!late && !reorder->in_ring) || !(draining || is_due(reorder, oldest)))
+	if (!oldest || !(draining || is_due(reorder, oldest)))
 		return false;
 	*event = *oldest;
 	if (late) {
 		pop_late(reorder);
 	} else {
-		reorder->first = (reorder->first + 1) % ZT_REORDER_EVENTS;
+		if (++reorder->first == reorder->ring_size)
+			reorder->first = 0;
 		reorder->in_ring--;
 	}
 	if (event->text) {
