@@ -73,8 +73,10 @@ static __always_inline bool describe_queue(struct zt_record *record,
 
 static __always_inline __u16 flags_of(__u32 opf)
 {
-	return control.flags_of[0][(__u8)(opf >> 8)] | control.flags_of[1][(__u8)(opf >> 16)] |
-	       control.flags_of[2][opf >> 24];
+	__u64 bits = opf >> 8;
+
+	return control.flags_of[0][bits % (1 << ZT_FLAG_TABLE_BITS)] |
+	       control.flags_of[1][bits >> ZT_FLAG_TABLE_BITS];
 }
 
 static __always_inline __u64 zone_start(const struct request_queue *queue, __u64 sector)

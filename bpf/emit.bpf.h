@@ -66,6 +66,11 @@ static __always_inline void emit_with_text(struct zt_record *record, const __u32
 		return;
 	record->cpu = bpf_get_smp_processor_id();
 	if ((__s64)(control.written - control.read) > control.ring_limit) {
+		/* A name is no event, and can be sent another time. */
+		if (record->kind == ZT_EV_PROCESS) {
+			control.named[current_thread() % ZT_NAME_SLOTS] = 0;
+			return;
+		}
 		__sync_fetch_and_add(&control.lost_ring_on[record->cpu % ZT_CPU_SLOTS], 1);
 		__sync_fetch_and_add(&control.lost_ring, 1);
 		return;

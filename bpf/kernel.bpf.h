@@ -20,6 +20,7 @@
  */
 #define SEPARATE __noinline
 #define TASK_COMM_LEN 16
+#define SMALLEST_THREAD_STACK 16384
 #define SECTOR_SHIFT 9
 #define PF_IO_WORKER 0x10
 #define GENHD_FL_HIDDEN 0x2

@@ -49,7 +49,8 @@ PROBE(nvme_timed_out, "fentry/nvme_timeout", ZT_EV_NVME_TIMEOUT)
 		return;
 	describe_driver_side(&record, rq);
 	record.link = 0;
-	emit(&record, ZT_RECORD_SHORT);
+	record.value = 0;
+	emit(&record, ZT_RECORD_LONG);
 }
 
 /*

@@ -22,6 +22,14 @@ static __always_inline __s64 distance(const void *from, const void *to)
 	return (__s64)to;
 }
 
+static __always_inline bool is_on_own_stack(const void *address, struct task_struct *task)
+{
+	const void *bottom = task->stack;
+
+	return address >= bottom && (address < bottom + SMALLEST_THREAD_STACK ||
+				     address < (void *)bpf_task_pt_regs(task));
+}
+
 /*
  * A byte that no other call in progress uses. A hook's arguments lie on the caller's stack: either
  * the thread's own, or this CPU's interrupt stack, where nested calls lie at different depths.
@@ -33,7 +41,7 @@ static __always_inline __u8 *mark_of_call(const void *args)
 	__u32 line, column;
 	__u8 *bytes;
 
-	if (thread && args >= task->stack && args < (void *)bpf_task_pt_regs(task)) {
+	if (thread && is_on_own_stack(args, task)) {
 		line = thread % ZT_THREAD_MARK_LINES;
 		column = thread / ZT_THREAD_MARK_LINES;
 	} else {
@@ -54,18 +62,18 @@ static __always_inline bool is_my_turn(const void *args, enum zt_kind kind, cons
 	const __u8 first = kind * ZT_MAX_COPIES;
 	__u8 *mark, found;
 
-	if (!copy && !(control.copied >> kind & 1))
-		return control.running;
+	if (!copy && !control.copied[kind])
+		return true;
 	mark = mark_of_call(args);
 	if (!mark)
-		return !copy && control.running;
+		return !copy;
 	found = *mark;
 	*mark = first + copy;
 	if ((__u8)(found - first) < copy)
 		return false;
 	if (copy)
 		__sync_fetch_and_add(&control.rescued, 1);
-	return control.running;
+	return true;
 }
 
 _Static_assert(ZT_EV_COUNT <= 64, "a kind must fit a mask, and with a copy's number a byte");
@@ -73,7 +81,7 @@ _Static_assert(ZT_EV_COUNT <= 64, "a kind must fit a mask, and with a copy's num
 #define PROBE_COPY(name, section, kind, copy, typed)   \
 	SEC(section) int name##_##copy(__u64 *args)    \
 	{                                              \
-		if (is_my_turn(args, kind, copy))      \
+		if (is_my_turn(args, kind, copy) && control.running)    \
 			name(args, typed);             \
 		return 0;                              \
 	}

@@ -7,7 +7,7 @@
 
 #include "trace/kinds.h"
 
-/* The fields are those of struct zt_event. A record is cut short after the last one it needs. */
+/* The fields of struct zt_event, in runs that copy fast. A record ends after the group it needs. */
 struct zt_record {
 	__u64 time;
 	__u64 id;
@@ -16,18 +16,18 @@ struct zt_record {
 	__u64 bytes;
 	__u32 dev;
 	__u32 pid;
+	__u32 flags;
 	__s32 status; /* of block events: the kernel's blk_status_t */
-	__u16 flags;
 	__u16 cpu;
 	__u16 prio;
 	__u8 kind;
 	__u8 op;
-	__u16 queue;
-	__u16 cid;
 
 	__u64 value;
 	__u64 extra;
-	__u64 code;
+	__u16 queue;
+	__u16 cid;
+	__u32 code;
 
 	char text[]; /* to the record's end, or to a NUL */
 };
@@ -53,6 +53,7 @@ struct zt_record {
 #define ZT_OP_DRIVER ZT_OP_COUNT
 
 #define ZT_MAX_COPIES 4
+#define ZT_FLAG_TABLE_BITS 12
 #define ZT_DEV_SLOT_BITS 12
 #define ZT_DEV_SLOT(dev, multiplier) ((__u32)((dev) * (multiplier)) >> (32 - ZT_DEV_SLOT_BITS))
 #define ZT_NAME_SLOTS 4096
@@ -75,14 +76,14 @@ struct zt_control {
 	__u8 keep_prio_classes;
 	__u8 filtering;
 
-	/* Set once. The masks have a bit for each kind of event. */
+	/* Set once. */
 	__u32 flush_sequence_flag;
-	__u64 wanted;
-	__u64 copied;
+	__u64 wanted; /* a bit for each kind of event */
+	__u8 copied[ZT_EV_COUNT];
 	__u32 chunk_mask;
 	__u32 ring_limit; /* short of the ring's size by room for writers that race */
 	__u8 op_of[256];	/* by the low byte of a blk_opf_t */
-	__u16 flags_of[3][256]; /* by each of its other bytes */
+	__u16 flags_of[2][1 << ZT_FLAG_TABLE_BITS]; /* by each half of its other bits */
 
 	__u32 devs[1 << ZT_DEV_SLOT_BITS];
 	__u32 named[ZT_NAME_SLOTS]; /* threads whose name has been sent */

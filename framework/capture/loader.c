@@ -150,7 +150,7 @@ static int attach_probe(struct zt_loader *loader, const struct bpf_object *objec
 	if (!count)
 		return 0;
 	if (count > 1)
-		loader->control->copied |= ZT_KIND_BIT(probe->kind);
+		loader->control->copied[probe->kind] = true;
 	for (unsigned int i = 0; i < count; i++) {
 		/* A tracepoint calls its oldest program first, and a function its newest. */
 		bool function = hooks_function(copies[0]);

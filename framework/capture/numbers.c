@@ -72,9 +72,10 @@ static int learn_flags(struct zt_control *control, const struct zt_btf *btf, str
 		bit = zt_btf_constant(btf, flags[i].kernel);
 		if (bit < 8 || bit > 31)
 			return zt_fail(err, -ENOTSUP, "the kernel's BTF lacks %s", flags[i].kernel);
-		for (unsigned int byte = 0; byte < 256; byte++)
-			if (byte >> bit % 8 & 1)
-				control->flags_of[bit / 8 - 1][byte] |= flags[i].ours;
+		bit -= 8;
+		for (unsigned int bits = 0; bits < 1U << ZT_FLAG_TABLE_BITS; bits++)
+			if (bits >> bit % ZT_FLAG_TABLE_BITS & 1)
+				control->flags_of[bit / ZT_FLAG_TABLE_BITS][bits] |= flags[i].ours;
 	}
 	return 0;
 }

@@ -44,78 +44,77 @@ size_t zt_ring_backlog(const struct zt_ring *ring)
 	return __atomic_load_n(&ring->control->written, __ATOMIC_ACQUIRE) - ring->control->read;
 }
 
-static void decode_tail(const struct zt_ring *ring, const struct zt_record *record, size_t size,
-			struct zt_event *event, char *text)
-{
-	size_t length = ZT_MIN(size - ZT_RECORD_LONG, (size_t)ZT_RECORD_MAX_TEXT);
+/* Copies the fields from @first to @last, which lie alike in both structures. */
+#define COPY_RUN(event, record, first, last)                                                   \
+	do {                                                                                   \
+		enum { span = offsetof(struct zt_record, last) - offsetof(struct zt_record, first) }; \
+		_Static_assert(span == offsetof(struct zt_event, last) - offsetof(struct zt_event, first), "the layouts differ"); \
+		memcpy((char *)(event) + offsetof(struct zt_event, first), (const char *)(record) + offsetof(struct zt_record, first), span + sizeof((record)->last)); \
+	} while (0)
 
-	event->value = record->value;
-	event->extra = record->extra;
-	event->code = record->code;
-	if (record->kind == ZT_EV_INTEGRITY)
-		event->integrity_flags = zt_numbers_integrity(&ring->numbers, record->extra);
-	if (!length)
-		return;
-	memcpy(text, record->text, length);
-	text[length] = '\0';
-	event->text = text;
-	event->payload_size = strlen(text);
-}
-
-/* Sets every field that any record sets, so that @event need not be cleared each time. */
-static void decode(const struct zt_ring *ring, const struct zt_record *record, size_t size,
-		   struct zt_event *event, char *text)
+static inline void decode_head(const struct zt_ring *ring, const struct zt_record *record,
+			       struct zt_event *event)
 {
-	event->time = record->time;
-	event->id = record->id;
-	event->link = record->link;
-	event->sector = record->sector;
-	event->bytes = record->bytes;
-	event->dev = record->dev;
-	event->pid = record->pid;
-	event->status = record->status;
-	event->flags = record->flags;
-	event->cpu = record->cpu;
-	event->prio = record->prio;
-	event->queue = record->queue;
-	event->cid = record->cid;
-	event->kind = record->kind;
-	event->op = record->op;
-	event->text = NULL;
-	event->payload_size = 0;
-	if (size >= ZT_RECORD_LONG) {
-		decode_tail(ring, record, size, event, text);
-	} else {
-		event->landed = record->kind == ZT_EV_COMPLETE ? ZT_NO_SECTOR : 0;
-		event->extra = 0;
-		event->code = 0;
-	}
+	COPY_RUN(event, record, time, bytes);
+	COPY_RUN(event, record, dev, status);
+	COPY_RUN(event, record, cpu, prio);
+	COPY_RUN(event, record, kind, op);
 	if (record->status && (record->kind == ZT_EV_COMPLETE || record->kind == ZT_EV_ERROR ||
 			       record->kind == ZT_EV_BIO_COMPLETE))
 		event->status = ring->numbers.errno_of[(uint8_t)record->status];
+}
+
+__attribute__((noinline)) static int give_long(const struct zt_ring *ring, const struct zt_record *record, size_t size,
+		     zt_event_sink sink, void *context)
+{
+	size_t length = ZT_MIN(size - ZT_RECORD_LONG, (size_t)ZT_RECORD_MAX_TEXT);
+	char text[ZT_RECORD_MAX_TEXT + 1];
+	struct zt_event event = {
+		.value = record->value,
+		.extra = record->extra,
+		.queue = record->queue,
+		.cid = record->cid,
+		.code = record->code,
+	};
+
+	decode_head(ring, record, &event);
+	if (record->kind == ZT_EV_INTEGRITY)
+		event.integrity_flags = zt_numbers_integrity(&ring->numbers, record->extra);
+	if (length) {
+		event.payload_size = strnlen(record->text, length);
+		*(char *)mempcpy(text, record->text, event.payload_size) = '\0';
+		event.text = text;
+	}
+	return sink(context, &event);
 }
 
 /* Reads on from *@position to the end of its chunk. Returns 1 at a record that has no seal yet. */
 static int read_chunk(const struct zt_ring *ring, uint64_t *position, zt_event_sink sink,
 		      void *context)
 {
-	uint64_t at = *position, start = at - at % ZT_CHUNK_BYTES;
-	const char *chunk = ring->chunks + at / ZT_CHUNK_BYTES % ring->chunk_count * ZT_CHUNK_ROOM;
-	char text[ZT_RECORD_MAX_TEXT + 1];
+	uint64_t at = *position, end = at - at % ZT_CHUNK_BYTES + ZT_CHUNK_BYTES;
+	const char *next = ring->chunks + at / ZT_CHUNK_BYTES % ring->chunk_count * ZT_CHUNK_ROOM +
+			   at % ZT_CHUNK_BYTES;
 	struct zt_event event = { 0 };
 	int result = 0;
 
-	while (!result && at - start < ZT_CHUNK_BYTES) {
-		const uint64_t *seal = (const void *)(chunk + (at - start));
-		uint64_t size = __atomic_load_n(seal, __ATOMIC_ACQUIRE) ^ ZT_SEAL(at, 0);
+	while (!result && at < end) {
+		uint64_t seal = __atomic_load_n((const uint64_t *)next, __ATOMIC_ACQUIRE);
+		const struct zt_record *record = (const void *)(next + ZT_SEAL_BYTES);
+		uint64_t size = seal ^ ZT_SEAL(at, 0);
 
-		if (size >> ZT_SEAL_SIZE_BITS) {
+		if (size == ZT_RECORD_SHORT) {
+			decode_head(ring, record, &event);
+			event.landed = record->kind == ZT_EV_COMPLETE ? ZT_NO_SECTOR : 0;
+			result = sink(context, &event);
+		} else if (size >> ZT_SEAL_SIZE_BITS) {
 			result = 1;
 			break;
+		} else {
+			result = give_long(ring, record, size, sink, context);
 		}
-		decode(ring, (const void *)(seal + 1), size, &event, text);
-		result = sink(context, &event);
 		at += ZT_SEAL_BYTES + size;
+		next += ZT_SEAL_BYTES + size;
 	}
 	*position = at;
 	return result;

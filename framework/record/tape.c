@@ -69,8 +69,7 @@ static int add_own(void *context, const struct zt_event *event)
 {
 	struct own_tape *own = context;
 
-	if (event->kind <= ZT_EV_ERROR && event->kind >= ZT_EV_URING_SUBMIT &&
-	    event->cpu < own->tape.cpus)
+	if (event->kind <= ZT_EV_ERROR && event->kind >= ZT_EV_URING_SUBMIT)
 		own->tape.totals[event->cpu].events++;
 	return zt_writer_add(own->writer, event);
 }
@@ -247,7 +246,7 @@ int zt_tape_open(struct zt_tape **tape, const struct zt_tape_config *config,
 	if (result)
 		return result;
 	(*tape)->cpus = cpus;
-	(*tape)->totals = zt_alloc(cpus, sizeof(*(*tape)->totals));
+	(*tape)->totals = zt_alloc(UINT16_MAX + 1, sizeof(*(*tape)->totals));
 	return 0;
 }
 

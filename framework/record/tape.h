@@ -28,7 +28,7 @@ struct zt_tape {
 	/* Ends the files with @facts and fills in the totals; reports any earlier write error. */
 	int (*finish)(struct zt_tape *tape, const struct zt_facts *facts, struct zt_error *err);
 	unsigned int cpus;
-	struct zt_cpu_total *totals; /* by CPU */
+	struct zt_cpu_total *totals; /* by CPU, with room for any number */
 };
 
 int zt_tape_open(struct zt_tape **tape, const struct zt_tape_config *config,

@@ -1,0 +1,29 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The capture under load: nothing is lost where the kernel skips programs, and a small ring is seen.
+
+# The invariants hold each landing that BPF saw against its CQE's.
+loses_nothing() {
+	expect_exit 0 "$ZT" run --kernel "$1" "$TOP/tools/tests/data/load"
+	expect_equal "$(tail -n 1 out)" '2 passed, 0 failed, 0 skipped'
+	"$ZT" show --kind lost results/load/two-devices/trace.zt >facts
+	grep -E 'rescued=[1-9]' facts || fail 'the kernel skipped no program, so the test shows nothing'
+}
+
+test_100000_appends_lose_nothing_on_6_1() {
+	loses_nothing 6.1
+}
+
+test_100000_appends_lose_nothing_on_6_12() {
+	loses_nothing 6.12
+}
+
+test_100000_appends_lose_nothing_on_latest() {
+	loses_nothing latest
+}
+
+test_a_ring_that_is_too_small_breaks_the_run() {
+	expect_exit 125 "$ZT" run --ring-size 1K append/concurrent
+	expect_text out 'BROKEN'
+	grep -E '[1-9][0-9]* events' out
+}
