@@ -7,7 +7,8 @@
 #include "bpf/uring.bpf.h"
 #include "bpf/zone.bpf.h"
 
-static __always_inline void send_bio_event(enum zt_kind kind, const struct bio *bio, __u16 flags, const bool typed)
+static __always_inline void send_bio_event(enum zt_kind kind, const struct bio *bio, __u16 flags,
+					   const bool typed)
 {
 	struct zt_record record = { .kind = kind, .flags = flags };
 
@@ -42,7 +43,8 @@ PROBE(bio_front_merge, "raw_tp/block_bio_frontmerge", ZT_EV_MERGE)
 	send_bio_event(ZT_EV_MERGE, (void *)args[0], ZT_F_FRONT, typed);
 }
 
-/* Device-mapper makes no front piece: it passes what is left of the bio, which then links to itself. */
+/* Device-mapper makes no front piece: it passes what is left of the bio, which then links to
+ * itself. */
 PROBE(bio_split, "raw_tp/block_split", ZT_EV_SPLIT)
 {
 	struct zt_record record = { .kind = ZT_EV_SPLIT };
@@ -60,7 +62,9 @@ PROBE(bio_split, "raw_tp/block_split", ZT_EV_SPLIT)
 
 PROBE(bio_remap, "raw_tp/block_bio_remap", ZT_EV_REMAP)
 {
-	struct zt_record record = { .kind = ZT_EV_REMAP, .extra = (__u32)args[1], .value = args[2] };
+	struct zt_record record = { .kind = ZT_EV_REMAP,
+				    .extra = (__u32)args[1],
+				    .value = args[2] };
 	const struct bio *bio = (void *)args[0];
 
 	if (!describe_bio(&record, bio, false))

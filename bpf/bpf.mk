@@ -4,7 +4,7 @@
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -I. -Iframework \
 	-D__TARGET_ARCH_$(subst x86_64,x86,$(subst aarch64,arm64,$(shell uname -m))) \
-	-idirafter /usr/include/$(shell $(CC) -dumpmachine)
+	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 GENERATED += $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 
 $(BUILD)/obj/bpf/%.bpf.o: bpf/%.bpf.c | $(AFTER_SETUP)

@@ -44,8 +44,8 @@ static const __u8 op_of_opcode[256] = {
 };
 
 static const __u8 op_of_zone_action[256] = {
-	[0x01] = ZT_OP_CLOSE,	[0x02] = ZT_OP_FINISH,	      [0x03] = ZT_OP_OPEN,
-	[0x04] = ZT_OP_RESET,	[0x05] = ZT_OP_OFFLINE,	      [0x10] = ZT_OP_SET_EXTENSION,
+	[0x01] = ZT_OP_CLOSE,	   [0x02] = ZT_OP_FINISH,  [0x03] = ZT_OP_OPEN,
+	[0x04] = ZT_OP_RESET,	   [0x05] = ZT_OP_OFFLINE, [0x10] = ZT_OP_SET_EXTENSION,
 	[0x11] = ZT_OP_ZRWA_FLUSH,
 };
 
@@ -201,7 +201,8 @@ static __always_inline bool describe_request(struct zt_record *record, const str
 	record->link = (__u64)first;
 	record->sector = FIELD(rq, __sector);
 	record->bytes = FIELD(rq, __data_len);
-	/* An empty write has lost its preflush flag by now. One that had data keeps its segments. */
+	/* An empty write has lost its preflush flag by now. One that had data keeps its segments.
+	 */
 	if (!record->bytes && (record->op == ZT_OP_FLUSH ||
 			       (record->op == ZT_OP_WRITE && !READ(rq, nr_phys_segments)))) {
 		record->op = ZT_OP_FLUSH;

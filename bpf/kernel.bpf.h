@@ -30,7 +30,8 @@
 #define READ BPF_CORE_READ
 /* In a scope that has the constant @typed, which says that the verifier knows @object's type. */
 #define FIELD(object, field) (typed ? (object)->field : READ(object, field))
-#define OFFSET_OF(type, field) __builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_BYTE_OFFSET)
+#define OFFSET_OF(type, field) \
+	__builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_BYTE_OFFSET)
 #define HAS_FIELD(type, field) __builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_EXISTS)
 #define CONTAINER_OF(member, type, field) ((type *)((char *)(member)-OFFSET_OF(type, field)))
 

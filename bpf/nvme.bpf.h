@@ -91,7 +91,8 @@ PROBE(nvme_reaped, "raw_tp/nvme_sq", ZT_EV_POLL)
 	struct zt_record record = { 0 };
 	struct poll_tally *tally;
 
-	if (!(flags_of(READ(rq, cmd_flags)) & ZT_F_POLLED) || !describe_queue(&record, READ(rq, q), false))
+	if (!(flags_of(READ(rq, cmd_flags)) & ZT_F_POLLED) ||
+	    !describe_queue(&record, READ(rq, q), false))
 		return;
 	tally = own_poll_tally();
 	if (!tally)

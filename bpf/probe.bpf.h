@@ -78,20 +78,20 @@ static __always_inline bool is_my_turn(const void *args, enum zt_kind kind, cons
 
 _Static_assert(ZT_EV_COUNT <= 64, "a kind must fit a mask, and with a copy's number a byte");
 
-#define PROBE_COPY(name, section, kind, copy, typed)   \
-	SEC(section) int name##_##copy(__u64 *args)    \
-	{                                              \
-		if (is_my_turn(args, kind, copy) && control.running)    \
-			name(args, typed);             \
-		return 0;                              \
+#define PROBE_COPY(name, section, kind, copy, typed)                 \
+	SEC(section) int name##_##copy(__u64 *args)                  \
+	{                                                            \
+		if (is_my_turn(args, kind, copy) && control.running) \
+			name(args, typed);                           \
+		return 0;                                            \
 	}
 
-#define PROBE_COPIES(name, first_section, section, kind, first_is_typed)     \
+#define PROBE_COPIES(name, first_section, section, kind, first_is_typed)       \
 	static __always_inline void name(const __u64 *args, const bool typed); \
-	PROBE_COPY(name, first_section, kind, 0, first_is_typed)             \
-	PROBE_COPY(name, section, kind, 1, false)                            \
-	PROBE_COPY(name, section, kind, 2, false)                            \
-	PROBE_COPY(name, section, kind, 3, false)                            \
+	PROBE_COPY(name, first_section, kind, 0, first_is_typed)               \
+	PROBE_COPY(name, section, kind, 1, false)                              \
+	PROBE_COPY(name, section, kind, 2, false)                              \
+	PROBE_COPY(name, section, kind, 3, false)                              \
 	static __always_inline void name(const __u64 *args, const bool typed)
 
 /* Followed by a body that sees the hook's @args. @section is raw_tp/, fentry/ or fexit/NAME. */

@@ -63,9 +63,9 @@ static __always_inline void send_parts(const struct zt_record *issue, const stru
 		bpf_loop(MAX_PARTS, visit_bio, &walk, 0);
 	} else if (flushes) {
 		const struct list_head *running =
-			BPF_CORE_READ_BITFIELD_PROBED(flushes, flush_running_idx) ?
-				&flushes->flush_queue[1] :
-				&flushes->flush_queue[0];
+			BPF_CORE_READ_BITFIELD_PROBED(flushes, flush_running_idx)
+				? &flushes->flush_queue[1]
+				: &flushes->flush_queue[0];
 
 		walk.end = running;
 		walk.next = first_word(running);
@@ -107,7 +107,7 @@ SEPARATE int send_issue_details(const struct zt_record *issue, bool several_bios
 	if (!issue)
 		return 0;
 	if ((several_bios || issue->op == ZT_OP_FLUSH) && !(issue->flags & ZT_F_PASSTHROUGH) &&
- is_wanted(ZT_EV_PART))
+	    is_wanted(ZT_EV_PART))
 		send_parts(issue, (void *)issue->id);
 	if (issue->flags & ZT_F_INTEGRITY && is_wanted(ZT_EV_INTEGRITY))
 		send_integrity(issue, (void *)issue->id);
@@ -139,7 +139,8 @@ static __always_inline void send_end(enum zt_kind kind, const __u64 *args, const
 		emit(&record, ZT_RECORD_SHORT);
 		return;
 	}
-	/* The driver has put the landing in place of the request's sector. The bio still has its own. */
+	/* The driver has put the landing in place of the request's sector. The bio still has its
+	 * own. */
 	if (!(record.flags & ZT_F_PASSTHROUGH)) {
 		record.value = record.status ? ZT_NO_LANDING : record.sector;
 		record.sector = READ(rq, bio, bi_iter.bi_sector);

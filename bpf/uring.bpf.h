@@ -87,11 +87,12 @@ static __always_inline __u64 uring_request_of_bio(const struct bio *bio)
 		void *private = READ(bio, bi_private);
 		bool embedded = READ(bio, bi_pool, front_pad) == OFFSET_OF(struct blkdev_dio, bio);
 
-		candidate = first_word(embedded ? CONTAINER_OF(bio, struct blkdev_dio, bio) : private);
+		candidate =
+			first_word(embedded ? CONTAINER_OF(bio, struct blkdev_dio, bio) : private);
 		if (is_own_uring_request(candidate))
 			return (__u64)candidate;
 		if (is_uring_command(private) && is_own_uring_request(private))
-			return (__u64)private;
+			return (__u64) private;
 		bio = private;
 	}
 	/* A call that blocks, such as fsync, runs in a worker that does nothing else meanwhile. */

@@ -82,7 +82,7 @@ struct zt_control {
 	__u8 copied[ZT_EV_COUNT];
 	__u32 chunk_mask;
 	__u32 ring_limit; /* short of the ring's size by room for writers that race */
-	__u8 op_of[256];	/* by the low byte of a blk_opf_t */
+	__u8 op_of[256];  /* by the low byte of a blk_opf_t */
 	__u16 flags_of[2][1 << ZT_FLAG_TABLE_BITS]; /* by each half of its other bits */
 
 	__u32 devs[1 << ZT_DEV_SLOT_BITS];

@@ -64,9 +64,11 @@ int zt_capture_open(struct zt_capture **opened, const struct zt_capture_options 
 			loader->wanted |= ZT_KIND_BIT(kind);
 	result = zt_loader_add(loader, &zt_storage_probes, err);
 	if (!result)
-		result = zt_numbers_learn(&capture->ring.numbers, loader->control, loader->btf, err);
+		result =
+			zt_numbers_learn(&capture->ring.numbers, loader->control, loader->btf, err);
 	if (!result)
-		result = zt_ring_map(&capture->ring, loader->ring_fd, ring_bytes, loader->control, err);
+		result = zt_ring_map(&capture->ring, loader->ring_fd, ring_bytes, loader->control,
+				     err);
 	if (result) {
 		zt_capture_close(capture);
 		return result;
@@ -192,11 +194,13 @@ static void *drain_until_stopped(void *argument)
 	/* So that a busy workload does not starve its reader. Being refused does no harm. */
 	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
 	while (!is_stopped_within(capture, pause)) {
-		bool filling = zt_ring_backlog(&capture->ring) > capture->ring.control->ring_limit / 8;
+		bool filling =
+			zt_ring_backlog(&capture->ring) > capture->ring.control->ring_limit / 8;
 
 		pause = filling ? DRAIN_PERIOD_NS / 10 : DRAIN_PERIOD_NS;
 		drain(capture);
-		if (target->flush && !capture->sink_error && zt_now() - flushed >= FLUSH_PERIOD_NS) {
+		if (target->flush && !capture->sink_error &&
+		    zt_now() - flushed >= FLUSH_PERIOD_NS) {
 			fail_sink(capture, target->flush(target->context));
 			flushed = zt_now();
 		}
@@ -293,7 +297,8 @@ int zt_capture_stop(struct zt_capture *capture, struct zt_facts *facts, struct z
 	stop_and_drain(capture);
 	result = count_unhandled(capture, err);
 	zt_capture_facts(capture, facts);
-	zt_facts_set_number(facts, "lost.ring", read_count(&control->lost_ring) - capture->lost_ring);
+	zt_facts_set_number(facts, "lost.ring",
+			    read_count(&control->lost_ring) - capture->lost_ring);
 	/* More rescues than misses would mean events sent twice, which is no better. */
 	zt_facts_set_number(facts, "lost.skipped", llabs(capture->unhandled - before));
 	zt_facts_set_number(facts, "lost.map", read_count(&control->lost_map) - capture->lost_map);

@@ -43,8 +43,9 @@ struct zt_capture_target {
 	uint32_t uring_tgid;
 	struct zt_capture_filter filter;
 	/*
-	 * Called from the capture's own thread or from the stop, one event at a time, somewhat out of time order,
-	 * and never after zt_capture_stop() returns. An error ends the calls, and stop returns it.
+	 * Called from the capture's own thread or from the stop, one event at a time, somewhat out
+	 * of time order, and never after zt_capture_stop() returns. An error ends the calls, and
+	 * stop returns it.
 	 */
 	zt_event_sink sink;
 	/* May be NULL. Called likewise, about ten times a second, to push buffered events out. */
@@ -68,8 +69,8 @@ int zt_capture_start(struct zt_capture *capture, const struct zt_capture_target 
 bool zt_capture_failed(const struct zt_capture *capture);
 /*
  * Gives every remaining event to the sink. Sets lost.ring, lost.skipped and lost.map for the time
- * since the start, "rescued" (calls that the kernel skipped and a spare copy handled) and the has:KIND
- * facts, also when it fails.
+ * since the start, "rescued" (calls that the kernel skipped and a spare copy handled) and the
+ * has:KIND facts, also when it fails.
  */
 int zt_capture_stop(struct zt_capture *capture, struct zt_facts *facts, struct zt_error *err);
 /* The part of lost.ring that happened on @cpu. */

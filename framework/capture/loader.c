@@ -17,8 +17,8 @@
 static const char *const shared_maps[] = { "ring", "marks", CONTROL_MAP };
 
 /* libbpf's warnings hold the verifier's log, so they are shown only on request. */
-ZT_PRINTF(2, 0) static int print_libbpf(enum libbpf_print_level level, const char *format,
-					va_list args)
+ZT_PRINTF(2, 0)
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
 {
 	return level == LIBBPF_WARN && getenv("ZT_BPF_LOG") ? vfprintf(stderr, format, args) : 0;
 }
@@ -26,8 +26,9 @@ ZT_PRINTF(2, 0) static int print_libbpf(enum libbpf_print_level level, const cha
 static int fail_bpf(struct zt_error *err, int code, const char *what, const char *name)
 {
 	if (code == -EPERM)
-		return zt_fail(err, code, "cannot %s %s: tracing needs root, and no kernel lockdown",
-			       what, name);
+		return zt_fail(err, code,
+			       "cannot %s %s: tracing needs root, and no kernel lockdown", what,
+			       name);
 	return zt_fail(err, code, "cannot %s %s: %s (ZT_BPF_LOG=1 shows more)", what, name,
 		       strerror(-code));
 }
@@ -65,8 +66,8 @@ static bool has_hook(struct zt_btf *btf, const struct zt_probe *probe,
 		return false;
 	if (probe->module)
 		zt_btf_add_module(btf, probe->module);
-	arguments = hooks_function(program) ? zt_btf_function(btf, hook) :
-					      zt_btf_tracepoint(btf, hook);
+	arguments =
+		hooks_function(program) ? zt_btf_function(btf, hook) : zt_btf_tracepoint(btf, hook);
 	return arguments >= 0 && (!probe->arguments || probe->arguments == (unsigned int)arguments);
 }
 

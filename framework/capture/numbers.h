@@ -8,7 +8,7 @@
 
 /* Those that the reader translates. */
 struct zt_numbers {
-	int16_t errno_of[256];		 /* by blk_status_t */
+	int16_t errno_of[256];		/* by blk_status_t */
 	uint16_t integrity_flag_of[16]; /* by the bit's number in bip_flags */
 };
 

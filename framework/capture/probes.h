@@ -19,11 +19,11 @@ struct zt_probe {
 	const char *name;
 	enum zt_kind kind; /* as given to PROBE() */
 	enum zt_context context;
-	const char *module;	/* that holds the hook, unless it is built in */
-	unsigned int arguments; /* if not 0, the hook must have this many */
-	const char *unless;	/* a tracepoint that does the job better, where there is one */
-	uint64_t also_sends;	/* ZT_KIND_BIT()s */
-	uint64_t assists;	/* ZT_KIND_BIT()s that need it, though it does not send them */
+	const char *module;	 /* that holds the hook, unless it is built in */
+	unsigned int arguments;	 /* if not 0, the hook must have this many */
+	const char *unless;	 /* a tracepoint that does the job better, where there is one */
+	uint64_t also_sends;	 /* ZT_KIND_BIT()s */
+	uint64_t assists;	 /* ZT_KIND_BIT()s that need it, though it does not send them */
 	bool (*is_useful)(void); /* may be NULL */
 };
 

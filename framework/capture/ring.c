@@ -45,11 +45,18 @@ size_t zt_ring_backlog(const struct zt_ring *ring)
 }
 
 /* Copies the fields from @first to @last, which lie alike in both structures. */
-#define COPY_RUN(event, record, first, last)                                                   \
-	do {                                                                                   \
-		enum { span = offsetof(struct zt_record, last) - offsetof(struct zt_record, first) }; \
-		_Static_assert(span == offsetof(struct zt_event, last) - offsetof(struct zt_event, first), "the layouts differ"); \
-		memcpy((char *)(event) + offsetof(struct zt_event, first), (const char *)(record) + offsetof(struct zt_record, first), span + sizeof((record)->last)); \
+#define COPY_RUN(event, record, first, last)                                       \
+	do {                                                                       \
+		enum {                                                             \
+			span = offsetof(struct zt_record, last) -                  \
+			       offsetof(struct zt_record, first)                   \
+		};                                                                 \
+		_Static_assert(span == offsetof(struct zt_event, last) -           \
+					       offsetof(struct zt_event, first),   \
+			       "the layouts differ");                              \
+		memcpy((char *)(event) + offsetof(struct zt_event, first),         \
+		       (const char *)(record) + offsetof(struct zt_record, first), \
+		       span + sizeof((record)->last));                             \
 	} while (0)
 
 static inline void decode_head(const struct zt_ring *ring, const struct zt_record *record,
@@ -64,8 +71,9 @@ static inline void decode_head(const struct zt_ring *ring, const struct zt_recor
 		event->status = ring->numbers.errno_of[(uint8_t)record->status];
 }
 
-__attribute__((noinline)) static int give_long(const struct zt_ring *ring, const struct zt_record *record, size_t size,
-		     zt_event_sink sink, void *context)
+__attribute__((noinline)) static int give_long(const struct zt_ring *ring,
+					       const struct zt_record *record, size_t size,
+					       zt_event_sink sink, void *context)
 {
 	size_t length = ZT_MIN(size - ZT_RECORD_LONG, (size_t)ZT_RECORD_MAX_TEXT);
 	char text[ZT_RECORD_MAX_TEXT + 1];

@@ -30,6 +30,7 @@ struct recording {
 	char *names;
 	struct zt_facts facts;
 	struct zt_capture *capture;
+	struct zt_layers *layers;
 	struct zt_capture_target target;
 	struct zt_tape *tape;
 	struct zt_vigil vigil;
@@ -95,7 +96,7 @@ static bool is_within_extents(const struct recording *recording, const struct zt
 {
 	bool elsewhere = false;
 
-	if (!event->bytes || event->flags & ZT_F_PASSTHROUGH)
+	if (!event->bytes || event->flags & ZT_F_PASSTHROUGH || zt_is_layer_kind(event->kind))
 		return true;
 	zt_vec_for_each(extent, &recording->extents) {
 		if (extent->disk != event->dev)
@@ -130,7 +131,6 @@ static int open_capture(struct recording *recording, struct zt_error *err)
 	const struct zt_record_config *config = recording->config;
 	struct zt_capture_options options = { .ring_bytes = config->ring_bytes };
 	struct zt_capture_target *target = &recording->target;
-	int result;
 
 	for (int kind = 0; config->tape.blktrace_version && kind < ZT_EV_COUNT; kind++)
 		options.left_out[kind] = !zt_event_categories(&(struct zt_event){ .kind = kind });
@@ -142,9 +142,18 @@ static int open_capture(struct recording *recording, struct zt_error *err)
 	target->unstacked = config->tape.blktrace_version;
 	if (!options.left_out[ZT_EV_URING_SUBMIT] || !options.left_out[ZT_EV_URING_COMPLETE])
 		target->uring_tgid = ZT_CAPTURE_ANY_PROCESS;
-	result = zt_capture_open(&recording->capture, &options, err);
-	if (!result && config->add_probes)
-		result = config->add_probes(recording->capture, err);
+	return zt_capture_open(&recording->capture, &options, err);
+}
+
+static int open_layers(struct recording *recording, struct zt_error *err)
+{
+	zt_strings notes = { 0 };
+	int result = zt_layers_open(&recording->layers, recording->capture,
+				    &recording->config->layers, &notes, err);
+
+	zt_vec_for_each(note, &notes)
+		zt_warn("%s", *note);
+	zt_strings_free(&notes);
 	return result;
 }
 
@@ -254,6 +263,7 @@ static int start_capture(struct recording *recording, struct zt_error *err)
 	target->sink = sifts ? add_sifted : tape->add;
 	target->flush = sifts ? flush_sifted : tape->flush;
 	target->context = sifts ? (void *)recording : tape;
+	zt_layers_begin(recording->layers, target);
 	return zt_capture_start(recording->capture, target, err);
 }
 
@@ -270,14 +280,17 @@ static void print_table(const struct recording *recording, uint64_t lost, FILE *
 	for (unsigned int cpu = 0; cpu < recording->tape->cpus; cpu++) {
 		const struct zt_cpu_total *total = &recording->tape->totals[cpu];
 
-		fprintf(out, "  CPU%3u: %20" PRIu64 " events, %8" PRIu64 " KiB data, %" PRIu64
-			" dropped\n", cpu, total->events, kibibytes(total->bytes),
+		fprintf(out,
+			"  CPU%3u: %20" PRIu64 " events, %8" PRIu64 " KiB data, %" PRIu64
+			" dropped\n",
+			cpu, total->events, kibibytes(total->bytes),
 			zt_capture_dropped(recording->capture, cpu));
 		sum.events += total->events;
 		sum.bytes += total->bytes;
 	}
-	fprintf(out, "  Total:  %20" PRIu64 " events (dropped %" PRIu64 "), %8" PRIu64
-		" KiB data\n", sum.events, lost, kibibytes(sum.bytes));
+	fprintf(out,
+		"  Total:  %20" PRIu64 " events (dropped %" PRIu64 "), %8" PRIu64 " KiB data\n",
+		sum.events, lost, kibibytes(sum.bytes));
 	fflush(out);
 }
 
@@ -304,6 +317,7 @@ static enum zt_record_end finish(struct recording *recording, FILE *table, struc
 		result = zt_fail(err, -ENODEV, "%s has disappeared", vigil->vanished->name);
 		zt_facts_set(facts, "incomplete", "%s", err->message);
 	}
+	zt_layers_end(recording->layers, &recording->target, facts);
 	report_all_zones(recording, &events);
 	add_and_free(recording->tape, &events);
 	result = recording->tape->finish(recording->tape, facts, err) ?: result;
@@ -351,7 +365,7 @@ static enum zt_record_end run(struct recording *recording, FILE *table, struct z
 	zt_vigil_catch_signals();
 	if (open_capture(recording, err))
 		return ZT_RECORD_BROKEN;
-	if (open_tape(recording, err))
+	if ((config->with_layers && open_layers(recording, err)) || open_tape(recording, err))
 		return ZT_RECORD_BAD_INPUT;
 	if (start_capture(recording, err))
 		return abandon(recording, ZT_RECORD_BROKEN, err);
@@ -368,6 +382,7 @@ enum zt_record_end zt_record(const struct zt_record_config *config, FILE *table,
 	struct recording recording = { .config = config };
 	enum zt_record_end end = run(&recording, table, err);
 
+	zt_layers_close(recording.layers);
 	zt_capture_close(recording.capture);
 	zt_tape_free(recording.tape);
 	zt_vec_for_each(device, &recording.devices)

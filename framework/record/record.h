@@ -3,6 +3,7 @@
 #ifndef ZT_RECORD_RECORD_H
 #define ZT_RECORD_RECORD_H
 
+#include "capture/layers.h"
 #include "record/selection.h"
 #include "record/tape.h"
 
@@ -13,8 +14,8 @@ struct zt_record_config {
 	uint64_t ring_bytes; /* 0 for the default */
 	uint64_t duration;   /* nanoseconds; 0 for no limit */
 	char **command;	     /* may be NULL */
-	/* May be NULL. Adds further probes with zt_capture_add(), before the start. */
-	int (*add_probes)(struct zt_capture *capture, struct zt_error *err);
+	bool with_layers;
+	struct zt_layers_options layers;
 };
 
 enum zt_record_end {

@@ -13,9 +13,8 @@
 
 #define ALL_CATEGORIES ((ZT_TC_WRITE_ZEROES << 1) - 1ULL)
 /* These depend on the kind of event alone. */
-#define KIND_CATEGORIES                                                                \
-	(ZT_TC_QUEUE | ZT_TC_REQUEUE | ZT_TC_ISSUE | ZT_TC_COMPLETE | ZT_TC_NOTIFY | \
-	 ZT_TC_DRV_DATA)
+#define KIND_CATEGORIES \
+	(ZT_TC_QUEUE | ZT_TC_REQUEUE | ZT_TC_ISSUE | ZT_TC_COMPLETE | ZT_TC_NOTIFY | ZT_TC_DRV_DATA)
 #define ALL_PRIO_CLASSES 0xf
 
 /* The kinds that blktrace does not have, by the category that they go with. */

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "capture/layers.h"
 #include "format/blktrace.h"
 #include "trace/file.h"
 #include "trace/reorder.h"
@@ -69,7 +70,8 @@ static int add_own(void *context, const struct zt_event *event)
 {
 	struct own_tape *own = context;
 
-	if (event->kind <= ZT_EV_ERROR && event->kind >= ZT_EV_URING_SUBMIT)
+	if ((event->kind >= ZT_EV_URING_SUBMIT && event->kind <= ZT_EV_ERROR) ||
+	    zt_is_layer_kind(event->kind))
 		own->tape.totals[event->cpu].events++;
 	return zt_writer_add(own->writer, event);
 }
@@ -116,9 +118,10 @@ static int open_own(struct zt_tape **tape, const struct zt_tape_config *config,
 	int fd;
 
 	if (!stat(path, &status) && S_ISBLK(status.st_mode))
-		return zt_fail(err, -EINVAL, "%s is a block device, not a file for the trace", path);
-	fd = is_standard_output(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
-					open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+		return zt_fail(err, -EINVAL, "%s is a block device, not a file for the trace",
+			       path);
+	fd = is_standard_output(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+				      : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return zt_fail_errno(err, "cannot write %s", path);
 	own = zt_alloc(1, sizeof(*own));
@@ -241,8 +244,8 @@ int zt_tape_open(struct zt_tape **tape, const struct zt_tape_config *config,
 
 	if (result)
 		return result;
-	result = config->blktrace_version ? open_blktrace(tape, config, devices, cpus, err) :
-					    open_own(tape, config, devices, facts, err);
+	result = config->blktrace_version ? open_blktrace(tape, config, devices, cpus, err)
+					  : open_own(tape, config, devices, facts, err);
 	if (result)
 		return result;
 	(*tape)->cpus = cpus;

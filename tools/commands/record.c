@@ -34,6 +34,12 @@ static const struct cli_option options[] = {
 	  .list = &kinds },
 	{ "prio-mask", 'X', "CLASSES", "keep only none, rt, be or idle (1, 2, 4, 8, or a sum)",
 	  .list = &priorities },
+	{ "layers", 0, NULL, "also the VFS, writeback, F2FS, and RocksDB's jobs",
+	  .flag = &config.with_layers },
+	{ "binary", 0, "FILE", "also look for functions in this program; implies --layers",
+	  .list = &config.layers.binaries },
+	{ "function", 0, "NAME", "also trace this user function; implies --layers",
+	  .list = &config.layers.functions },
 	{ "buffer-size", 'b', "KIB", "the size of a sub-buffer", .count = &buffer_kib },
 	{ "num-sub-buffers", 'n', "N", "sub-buffers for each CPU; all of them make up the ring",
 	  .count = &buffers },
@@ -96,6 +102,15 @@ static int choose_format(bool to_stdout, struct zt_error *err)
 	return 0;
 }
 
+static int choose_layers(const struct cli_args *args, struct zt_error *err)
+{
+	config.with_layers |= config.layers.binaries.count || config.layers.functions.count;
+	config.layers.command = args->command ? args->command[0] : NULL;
+	if (config.with_layers && config.tape.blktrace_version)
+		return zt_fail(err, -EINVAL, "--layers needs --format zt");
+	return 0;
+}
+
 static int choose_limits(struct zt_error *err)
 {
 	if (!duration)
@@ -128,10 +143,8 @@ static int run(const struct cli_args *args)
 		return cli_complain(CLI_BAD_INPUT,
 				    "-k is not needed: stop the recording process with Ctrl-C or "
 				    "kill, and nothing is left in the kernel");
-	if (args->command && !args->command[0])
-		return cli_complain(CLI_BAD_INPUT, "give a command after --");
 	if (choose_events(&err) || choose_format(to_stdout, &err) || choose_limits(&err) ||
-	    choose_devices(args, &err))
+	    choose_layers(args, &err) || choose_devices(args, &err))
 		return cli_report(CLI_BAD_INPUT, &err);
 	config.command = args->command;
 	end = zt_record(&config, to_stdout ? stderr : stdout, &err);

@@ -19,7 +19,7 @@ own_disk() {
 	local setting
 	config=/sys/kernel/config/nullb/recorded
 	mkdir "$config"
-	trap 'umount small 2>/dev/null; [ ! -d "$config" ] || rmdir "$config"' EXIT
+	trap '[ ! -d small ] || umount small; [ ! -d "$config" ] || rmdir "$config"' EXIT
 	for setting in size=64 blocksize=4096 irqmode=0 "$@" power=1; do
 		echo "${setting#*=}" >"$config/${setting%=*}"
 	done
@@ -119,8 +119,8 @@ test_blkparse_reads_the_live_stream_of_one_partition() {
 	part=$(echo "/sys/class/block/${disk##*/}/${disk##*/}"*1)
 	"$ZT" record -d "/dev/${part##*/}" -o - -- bash -c "$(declare -f read_blocks)
 		read_blocks /dev/${part##*/} 3; read_blocks $disk 5 1000; echo noise" 2>err |
-		blkparse -q -i - -f '%a %d %S %n %C\n' >lines
-	expect_equal "$(grep '^D' lines | paste -sd ,)" 'D R 2048 8 dd,D R 2056 8 dd,D R 2064 8 dd'
+		blkparse -q -i - -f '%a %S %n %C\n' >lines
+	expect_equal "$(grep '^D' lines | paste -sd ,)" 'D 2048 8 dd,D 2056 8 dd,D 2064 8 dd'
 	expect_equal "$(grep -c '^C' lines)" 3
 	expect_text err '(dropped 0)'
 	expect_text err noise

@@ -20,7 +20,6 @@ test_bad_options_are_refused() {
 	refused 'not zt, blktrace or blktrace2' -d ./missing --format text
 	refused 'can be at most 1G' -d ./missing -b 4294967296 -n 4294967296
 	refused 'a time above 0' -d ./missing -w 0
-	refused 'give a command after --' -d ./missing --
 	refused 'Ctrl-C' -d ./missing -k
 	expect_equal "$(<t.zt)" earlier
 }
