@@ -152,29 +152,28 @@ static bool is_of_bio(const struct zt_event *event)
 	return event->bio && event->kind != ZT_EV_PART;
 }
 
-static void complete_numbers(const struct indexer *indexer)
+static void complete_numbers(const struct indexer *indexer, struct zt_event *event)
 {
 	const struct zt_trace *trace = indexer->trace;
 
-	zt_vec_for_each(event, &trace->events) {
-		if (is_of_bio(event))
-			event->request = request_that_took(
-				trace, &indexer->requests_of_bio[event->bio], event->op);
-		else if (event->request && !event->bio)
-			event->command = trace->requests.items[event->request - 1].life.command;
-	}
+	if (is_of_bio(event))
+		event->request =
+			request_that_took(trace, &indexer->requests_of_bio[event->bio], event->op);
+	else if (event->request && !event->bio)
+		event->command = trace->requests.items[event->request - 1].life.command;
 }
 
 /* Returns how many items it added. */
 static size_t add_event(const struct indexer *indexer, uint32_t index)
 {
-	const struct zt_trace *trace = indexer->trace;
+	struct zt_trace *trace = indexer->trace;
 	const struct zt_event *event = &trace->events.items[index];
 	struct zt_list commands = { &event->command, event->command ? 1 : 0 };
 	struct zt_list requests = { &event->request, event->request ? 1 : 0 };
 
+	list_add(&trace->by_kind[event->kind], index);
 	if (event->kind == ZT_EV_ZONE_STATE || event->kind == ZT_EV_ASSERT)
-		return 0;
+		return 1;
 	if (is_of_bio(event))
 		requests = indexer->requests_of_bio[event->bio];
 	else if (event->request && !event->bio)
@@ -183,7 +182,7 @@ static size_t add_event(const struct indexer *indexer, uint32_t index)
 		list_add(&trace->requests.items[requests.items[i] - 1].events, index);
 	for (size_t i = 0; i < commands.count; i++)
 		list_add(&trace->commands.items[commands.items[i] - 1].events, index);
-	return requests.count + commands.count;
+	return 1 + requests.count + commands.count;
 }
 
 static void list_events(const struct indexer *indexer)
@@ -192,9 +191,13 @@ static void list_events(const struct indexer *indexer)
 	size_t total = 0;
 	uint32_t *room;
 
-	for (uint32_t i = 0; i < trace->events.count; i++)
+	for (uint32_t i = 0; i < trace->events.count; i++) {
+		complete_numbers(indexer, &trace->events.items[i]);
 		total += add_event(indexer, i);
+	}
 	room = new_room(trace, total);
+	for (int kind = 0; kind < ZT_EV_COUNT; kind++)
+		list_place(&trace->by_kind[kind], &room);
 	zt_vec_for_each(request, &trace->requests)
 		list_place(&request->events, &room);
 	zt_vec_for_each(command, &trace->commands)
@@ -212,7 +215,6 @@ void zt_trace_index(struct zt_trace *trace)
 	correlate(&indexer);
 	indexer.requests_of_bio = zt_alloc(indexer.bios + 1, sizeof(*indexer.requests_of_bio));
 	list_joins(&indexer);
-	complete_numbers(&indexer);
 	list_events(&indexer);
 	free(indexer.requests_of_bio);
 	zt_vec_free(&indexer.joins);

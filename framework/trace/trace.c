@@ -156,6 +156,7 @@ void zt_trace_drop_index(struct zt_trace *trace)
 			free(*list);
 		zt_vec_free(&trace->storage->lists);
 	}
+	memset(trace->by_kind, 0, sizeof(trace->by_kind));
 	zt_vec_free(&trace->commands);
 	zt_vec_free(&trace->requests);
 }

@@ -38,6 +38,7 @@ struct zt_trace {
 	/* From zt_trace_index(). Number N is at [N - 1]. */
 	ZT_VEC(struct zt_command) commands;
 	ZT_VEC(struct zt_indexed_request) requests;
+	struct zt_list by_kind[ZT_EV_COUNT]; /* of the events; a walk over all of them is slow */
 	struct zt_trace_storage *storage;
 };
 
