@@ -110,8 +110,11 @@ static void follow_command(struct plug *plugs, const struct zt_trace *trace,
 	}
 	for (uint64_t zone = first; zone <= last && zone < rules->zones; zone++) {
 		follow(&plugs[zone], trace, number, effect, stale);
-		/* Which of its zones a wide write failed in is not known. */
-		if (first != last)
+		/*
+		 * Which of its zones a wide write failed in is not known, and one beyond the
+		 * capacity leaves a new plug that takes the zone to be full.
+		 */
+		if (first != last || submit->sector % rules->zone_size >= rules->capacity)
 			plugs[zone].curable = false;
 	}
 }

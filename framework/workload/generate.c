@@ -66,13 +66,16 @@ static void add_plain(struct draft *draft, enum zt_op op, unsigned int zone)
 	zt_draft_add(draft, &move);
 }
 
-/* Linux 6.1 crashes when passthrough commands share a polled ring. */
+/* Keeps clear of two known crashes, which have cases of their own. */
 static bool may_poll(const struct draft *draft, const struct move *move)
 {
 	const struct zt_facts *facts = draft->generator->facts;
 
-	return zt_facts_has(facts, "poll") &&
-	       (move->block || !zt_condition_holds("kernel<6.2", facts));
+	if (!zt_facts_has(facts, "poll"))
+		return false;
+	if (move->block)
+		return move->op == ZT_OP_READ || !zt_facts_has(facts, "write-plugging");
+	return !zt_condition_holds("kernel<6.4", facts);
 }
 
 static void vary_mode(struct draft *draft, struct move *move)
