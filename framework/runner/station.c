@@ -6,10 +6,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/process.h"
 #include "base/units.h"
 #include "base/version.h"
-#include "capture/capture.h"
+#include "capture/layers.h"
 #include "capture/witness.h"
 #include "runner/kernel_log.h"
 #include "workload/execute.h"
@@ -21,6 +21,7 @@ struct attempt {
 	const struct zt_variant *variant;
 	struct zt_device *device;
 	zt_strings witnesses;
+	struct zt_layers *layers;
 	/* The capture's thread fills the one and the workload the other, so neither waits. */
 	struct zt_trace trace;
 	struct zt_trace record;
@@ -58,13 +59,12 @@ int zt_station_claim(struct zt_station *station, const char *path,
 	return 0;
 }
 
-static void learn_kernel(const struct zt_station *station, struct zt_station_device *held)
+static void learn_kernel(struct zt_station_device *held)
 {
 	struct utsname system;
 
 	if (!uname(&system))
 		zt_facts_set(&held->facts, "kernel", "%s", system.release);
-	zt_capture_facts(station->capture, &held->facts);
 	zt_witness_facts(held->device.path, &held->facts);
 }
 
@@ -142,12 +142,16 @@ static void execute_captured(struct attempt *attempt, struct zt_workload *worklo
 		.context = &attempt->trace,
 	};
 	struct zt_error why;
-	int ret = zt_capture_start(capture, &target, &why);
+	int ret;
 
+	zt_layers_begin(attempt->layers, &target);
+	ret = zt_capture_start(capture, &target, &why);
 	if (!ret) {
 		execute_witnessed(attempt, workload);
 		ret = zt_capture_stop(capture, &attempt->trace.facts, &why);
 	}
+	if (zt_layers_end(attempt->layers, &target, &attempt->trace.facts) && !ret)
+		ret = zt_fail(&why, -EIO, "cannot add the names of files to the trace");
 	note_error(attempt, ret, &why);
 }
 
@@ -205,7 +209,7 @@ static int take_up(struct attempt *attempt, struct zt_error *why)
 	attempt->variant = &attempt->test.variants.items[job->variant];
 	attempt->device = &held->device;
 	if (!held->facts.all.count)
-		learn_kernel(attempt->station, held);
+		learn_kernel(held);
 	zt_facts_set(facts, "title", "%s", attempt->test.title ? attempt->test.title : "");
 	zt_facts_merge(facts, &held->device.facts);
 	zt_facts_merge(facts, &held->facts);
@@ -214,24 +218,65 @@ static int take_up(struct attempt *attempt, struct zt_error *why)
 	return 0;
 }
 
+static int open_layers(struct attempt *attempt, struct zt_error *why)
+{
+	struct zt_layers_options options = { .binaries = attempt->test.layer_binaries,
+					     .functions = attempt->test.layer_functions };
+	ZT_AUTOFREE char *modprobe = zt_program_find("modprobe");
+	ZT_AUTOFREE char *left_out = NULL;
+	struct zt_text ignored = { 0 };
+	zt_strings notes = { 0 };
+	int ret;
+
+	/* Only a loaded module has tracepoints. Without it, the notes say what is missing. */
+	if (modprobe)
+		zt_process_output((char *[]){ modprobe, "-q", "f2fs", NULL }, &ignored, why);
+	ret = zt_layers_open(&attempt->layers, attempt->station->capture, &options, &notes, why);
+	if (ret)
+		attempt->layers = NULL;
+	left_out = zt_strings_join(&notes, "; ");
+	if (notes.count)
+		zt_facts_set(&attempt->trace.facts, "layers-left-out", "%s", left_out);
+	zt_strings_free(&notes);
+	zt_text_free(&ignored);
+	return ret;
+}
+
+/* The probes cannot be taken off one by one, and later cases must not see their events. */
+static void close_layers(struct attempt *attempt)
+{
+	zt_layers_close(attempt->layers);
+	zt_capture_close(attempt->station->capture);
+	attempt->station->capture = NULL;
+}
+
 static int attempt_job(struct attempt *attempt, struct zt_error *err)
 {
 	struct zt_job *job = attempt->order->job;
 	struct zt_error why;
 	int ret = take_up(attempt, &why);
+	int unprobed;
 
 	if (ret) {
 		note_error(attempt, ret, &why);
 		return 0;
 	}
+	/* Requirements may name these probes, or the program that they need. */
+	unprobed = attempt->test.layers ? open_layers(attempt, &why) : 0;
+	zt_capture_facts(attempt->station->capture, &attempt->trace.facts);
 	zt_workload_skips(&attempt->test, attempt->variant, attempt->device, &attempt->trace.facts,
 			  &job->skipped);
 	choose_witnesses(attempt, &job->skipped);
-	if (!job->skipped.count)
+	if (!job->skipped.count && unprobed)
+		note_error(attempt, unprobed, &why);
+	else if (!job->skipped.count)
 		ret = carry_out(attempt, err);
 	/* A stuck submitter may still look at the case. */
-	if (!attempt->station->stuck)
-		zt_case_free(&attempt->test);
+	if (attempt->station->stuck)
+		return ret;
+	if (attempt->test.layers)
+		close_layers(attempt);
+	zt_case_free(&attempt->test);
 	return ret;
 }
 

@@ -9,7 +9,7 @@
 struct zt_station_device {
 	char *path; /* as it was asked for */
 	struct zt_device device;
-	struct zt_facts facts; /* of the kernel, its tracers and the probes */
+	struct zt_facts facts; /* of the kernel and its tracers */
 };
 
 /* Zero it, and set the first two. Probes and devices stay open from one job to the next. */

@@ -2,7 +2,9 @@
 /* The result files, and what a run prints. */
 #include "runner/results.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "runner/display.h"
@@ -196,6 +198,30 @@ START_TEST(plain_output_has_a_line_for_each_case)
 	zt_results_free(&results);
 }
 
+START_TEST(a_terminal_gets_progress_and_colour_unless_no_color)
+{
+	struct zt_results results = one_of_each();
+	int screen = posix_openpt(O_RDWR | O_NOCTTY);
+	struct zt_display display;
+	char shown[512] = "";
+	FILE *out;
+
+	ck_assert(screen >= 0 && !unlockpt(screen));
+	out = fdopen(open(ptsname(screen), O_WRONLY | O_NOCTTY), "w");
+	setenv("TERM", "xterm", 1);
+	setenv("NO_COLOR", _i ? "1" : "", 1);
+	zt_display_start(&display, out, results.cases.count);
+	zt_display_progress(&display, "g/pass");
+	zt_display_case(&display, results.cases.items, "out");
+	for (size_t used = 0; !strchr(shown, '\n'); used = strlen(shown))
+		ck_assert_int_gt(read(screen, shown + used, sizeof(shown) - 1 - used), 0);
+	ck_assert(zt_starts_with(shown, "\r\033[K[0/6 "));
+	ck_assert_contains(shown, _i ? "g/pass\r\033[KPASS  g/pass" : "g/pass\r\033[K\033[32mPASS");
+	fclose(out);
+	close(screen);
+	zt_results_free(&results);
+}
+
 ZT_SUITE(results)
 {
 	tcase_add_test(tests, totals_count_cases_by_their_gravest_variant);
@@ -205,4 +231,5 @@ ZT_SUITE(results)
 	tcase_add_test(tests, a_run_that_stopped_is_not_green);
 	tcase_add_test(tests, ktap_keeps_text_out_of_its_syntax);
 	tcase_add_test(tests, plain_output_has_a_line_for_each_case);
+	tcase_add_loop_test(tests, a_terminal_gets_progress_and_colour_unless_no_color, 0, 2);
 }

@@ -11,10 +11,13 @@
 
 static uint64_t rounds = 3;
 static bool dry_run;
+static zt_strings kernels;
 
 static const struct cli_option options[] = {
 	{ "repeat", 0, "N", "runs of each variant that must agree (default 3)", .count = &rounds },
 	{ "dry-run", 'n', NULL, "show the changes, and write nothing", .flag = &dry_run },
+	{ "kernel", 0, "KERNEL", "as for run; a comma list or a repeat adds more that must agree",
+	  .list = &kernels },
 	{ 0 },
 };
 
@@ -36,10 +39,10 @@ static int harvest_on(struct zt_agenda *agenda, const char *folder, struct zt_ha
 	return status;
 }
 
-/* --kernel takes a comma list here. Each kernel's traces get a numbered folder. */
+/* Each kernel's traces get a numbered folder. */
 static int harvest_all(struct zt_agenda *agenda, const char *scratch, struct zt_harvest *harvests)
 {
-	ZT_AUTOFREE char *list = guest_choices.kernel ? zt_strdup(guest_choices.kernel) : NULL;
+	ZT_AUTOFREE char *list = kernels.count ? zt_strings_join(&kernels, ",") : NULL;
 	unsigned int number = 0;
 	char *rest = list;
 	int status;
@@ -114,10 +117,11 @@ static int bless(const struct cli_args *args)
 
 CLI_COMMAND(bless) = {
 	.name = "bless",
-	.usage = "[OPTION...] [--kernel K[,K...]] CASE|GROUP|PATH...",
+	.usage = "[OPTION...] CASE|GROUP|PATH...",
 	.summary = "Write or update expected traces from real runs",
 	.example = "zonetest bless --kernel 6.1,6.12,latest mine/first.case",
-	.options = { options, guest_options, bench_options },
+	/* The first guest option is --kernel, which takes only one. */
+	.options = { options, &guest_options[1], bench_options },
 	.min_operands = 1,
 	.max_operands = CLI_ANY_NUMBER,
 	.run = bless,

@@ -139,3 +139,16 @@ test_a_measured_profile_bounds_a_run_and_a_kernel_warning_fails_one() {
 	expect_text out 'FAIL  t/warns'
 	expect_text out 'something is amiss'
 }
+
+test_a_full_disk_stops_the_run_and_leaves_the_earlier_traces() {
+	mkdir small
+	mount -t tmpfs -o size=1M none small
+	trap 'umount small' EXIT
+	write_case 1-good '' 'append a 4K'
+	write_case 2-fills '' "exec cat /dev/zero >$PWD/small/filler || true"
+	write_case 3-unreached '' 'append a 4K'
+	expect_exit 125 "$ZT" run --device "$ZT_DEVICE" --destroy-data -o small t
+	expect_text err 'No space left on device'
+	expect_text out 'cases not run: 2'
+	expect_exit 0 "$ZT" check small/t/1-good/trace.zt t/1-good.expect
+}

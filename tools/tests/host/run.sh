@@ -97,6 +97,7 @@ test_options_that_make_no_sense_are_refused() {
 	refused 'over the limit' run --repeat 99999999
 	refused 'no variant is labelled' run --variant nothing
 	refused 'is at least 2' bless --repeat 1
+	refused 'leave out --kernel' bless --device nothing --kernel 6.1 --kernel latest
 	[ ! -e results ]
 }
 
