@@ -58,6 +58,16 @@ static void keep_request(void *context, const struct zt_request *request)
 		keep_join(indexer, request->number, 0, request->command);
 }
 
+/* The correlator forgets a command at its result. @numbers has those that differ from their ids. */
+static uint32_t ended_command(const struct zt_trace *trace, const struct zt_map *numbers,
+			      uint64_t id)
+{
+	const struct zt_event *submit =
+		id <= trace->commands.count ? trace->commands.items[id - 1].submit : NULL;
+
+	return submit && submit->id == id ? submit->command : (uint32_t)zt_map_get(numbers, id);
+}
+
 static void correlate(struct indexer *indexer)
 {
 	struct zt_correlator *correlator =
@@ -73,10 +83,10 @@ static void correlate(struct indexer *indexer)
 			(void)zt_vec_add(&trace->commands);
 		if (event->kind == ZT_EV_CMD_SUBMIT && event->command) {
 			zt_vec_last(&trace->commands)->submit = event;
-			*zt_map_at(&numbers, event->id) = event->command;
+			if (event->id != event->command)
+				*zt_map_at(&numbers, event->id) = event->command;
 		} else if (event->kind <= ZT_EV_ASSERT && event->id && !event->command) {
-			/* The correlator forgets a command at its result. */
-			event->command = (uint32_t)zt_map_get(&numbers, event->id);
+			event->command = ended_command(trace, &numbers, event->id);
 		}
 		if (event->kind == ZT_EV_CMD_RESULT && event->command &&
 		    !trace->commands.items[event->command - 1].result)
