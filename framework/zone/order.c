@@ -211,30 +211,30 @@ static void free_search(struct search *search)
 	zt_map_free(&search->seen);
 }
 
-enum zt_order zt_history_order(const struct zt_history *history, struct zt_order_search *result)
+enum zt_order zt_history_order(const struct zt_history *history, struct zt_order_search *search)
 {
 	const struct zt_zone_rules *rules = &history->rules;
-	struct search search = { history, rules, result, .max_steps = result->max_steps };
-	struct zt_world *world = zt_vec_add(&search.worlds);
+	struct search state = { history, rules, search, .max_steps = search->max_steps };
+	struct zt_world *world = zt_vec_add(&state.worlds);
 	enum zt_order order = ZT_ORDER_FOUND;
 
-	if (!search.max_steps)
-		search.max_steps =
+	if (!state.max_steps)
+		state.max_steps =
 			ZT_SEARCH_STEPS + ZT_SEARCH_STEPS_PER_ACTION * history->actions.count;
-	search.base = zt_alloc(rules->zones, sizeof(*search.base));
-	search.lanes = zt_alloc(rules->zones, sizeof(*search.lanes));
+	state.base = zt_alloc(rules->zones, sizeof(*state.base));
+	state.lanes = zt_alloc(rules->zones, sizeof(*state.lanes));
 	for (uint32_t i = 0; i < rules->zones; i++) {
-		search.base[i] = zt_zone_unknown(rules);
-		zt_zone_usage_add(&world->usage, &search.base[i], 1);
+		state.base[i] = zt_zone_unknown(rules);
+		zt_zone_usage_add(&world->usage, &state.base[i], 1);
 	}
 	for (size_t i = 0; i < history->moments.count && order == ZT_ORDER_FOUND; i++) {
-		if (!search.in_flight && rules->max_open)
-			begin_burst(&search, i);
+		if (!state.in_flight && rules->max_open)
+			begin_burst(&state, i);
 		if (history->moments.items[i].ends)
-			order = end_action(&search, action_at(&search, i));
+			order = end_action(&state, action_at(&state, i));
 		else
-			start_action(&search, action_at(&search, i));
+			start_action(&state, action_at(&state, i));
 	}
-	free_search(&search);
+	free_search(&state);
 	return order;
 }

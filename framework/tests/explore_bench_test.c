@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All of explore, on a bench that stands in for a kernel with faults. */
+#include "base/file.h"
+#include "base/lexer.h"
+#include "runner/explore.h"
+#include "tests/script.h"
+#include "tests/suite.h"
+
+static unsigned int flushes_run;
+
+static void set_geometry(struct zt_facts *facts)
+{
+	zt_facts_set(facts, "zones", "8");
+	zt_facts_set(facts, "zone-size", "1048576");
+	zt_facts_set(facts, "block-size", "4096");
+	zt_facts_set(facts, "lost.ring", "0");
+}
+
+/* A finish always crashes it, and every other workload that flushes logs a warning. */
+static int run_faulty(struct zt_bench *bench, zt_jobs *jobs, const struct zt_observer *observer,
+		      struct zt_error *err)
+{
+	struct zt_trace trace = { 0 };
+	struct zt_text text = { 0 };
+	int ret = zt_file_read(jobs->items[0].case_path, ZT_MAX_TEXT_FILE_BYTES, &text, err);
+
+	ck_assert_ok(ret, err);
+	set_geometry(&trace.facts);
+	zt_test_script(&trace, "zone.state state=empty capacity=2048;"
+			       "block.issue id=1 op=read bytes=4K; block.complete id=1");
+	if (strstr(text.data, " finish "))
+		zt_test_script(&trace, "crash text=panic");
+	if (strstr(text.data, " flush") && ++flushes_run % 2)
+		zt_test_script(&trace, "kernel.log level=4 text=WARNING");
+	ret = zt_trace_save(&trace, jobs->items[0].trace_path, err);
+	zt_trace_free(&trace);
+	zt_text_free(&text);
+	return ret;
+}
+
+static int any_geometry(struct zt_bench *bench, const char *geometry, struct zt_error *err)
+{
+	return 0;
+}
+
+static char *saved_case(const char *folder, const char *suffix)
+{
+	struct zt_text text = { 0 };
+	zt_strings names = { 0 };
+	struct zt_error err;
+
+	ck_assert_ok(zt_folder_list(folder, &names, &err), &err);
+	/* A case, an expected file and a trace for each of the two faults. */
+	ck_assert_uint_eq(names.count, 6);
+	zt_vec_for_each(name, &names) {
+		ZT_AUTOFREE char *path = zt_format("%s/%s", folder, *name);
+
+		if (zt_ends_with(path, suffix))
+			ck_assert_ok(zt_file_read(path, ZT_MAX_TEXT_FILE_BYTES, &text, &err), &err);
+	}
+	zt_strings_free(&names);
+	return zt_text_take(&text);
+}
+
+START_TEST(saves_each_fault_once_with_its_rate)
+{
+	struct zt_bench bench = { .run = run_faulty, .check_geometry = any_geometry };
+	struct zt_explore_options options = { .seed = 1,
+					      .count = 30,
+					      .shard = 1,
+					      .shards = 1,
+					      .shrink_time = UINT64_MAX / 2,
+					      .run_options = "",
+					      .folder = zt_test_path("findings") };
+	ZT_AUTOFREE char *crash = NULL, *log = NULL;
+	FILE *out = fopen(zt_test_path("out"), "w");
+	struct zt_explore_totals totals;
+	struct zt_error err;
+
+	ck_assert_ok(zt_folder_make(options.folder, &err), &err);
+	ck_assert_ok(zt_explore(&bench, &options, out, &totals, &err), &err);
+	fclose(out);
+	ck_assert_uint_gt(totals.failed, 2);
+	ck_assert_uint_gt(totals.passed, 0);
+	ck_assert_uint_eq(totals.failed + totals.passed, 30);
+	crash = saved_case(options.folder, "-crash.case");
+	ck_assert_contains(crash, "step explore\n  finish ");
+	ck_assert_contains(crash, "lines to 1; fails in 10 of 10 runs");
+	log = saved_case(options.folder, "-log.case");
+	ck_assert_contains(log, "step explore\n  flush -> any\n#");
+	ck_assert_contains(log, "fails in 5 of 10 runs");
+}
+
+ZT_SUITE(explore_bench)
+{
+	tcase_add_test(tests, saves_each_fault_once_with_its_rate);
+}
