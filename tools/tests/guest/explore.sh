@@ -12,9 +12,9 @@ test_explore_keeps_to_its_zones_and_shards_share_the_workloads() {
 	blkzone reset "$ZT_DEVICE"
 	dd if=/dev/zero of="$ZT_DEVICE" bs=4k count=1 oflag=direct status=none
 	blkzone report -c 8 "$ZT_DEVICE" >before
-	expect_exit 0 explore --zones 8-14 --count 3 --shard 1/3 --keep -o whole
-	expect_text out '3 passed, 0 failed, 0 not judged'
-	expect_exit 0 explore --zones 8-14 --count 1 --shard 7/8 --keep -o part
-	cmp whole/5-7.case part/5-7.case
+	expect_exit 0 explore --zones 8-14 --count 2 --keep -o whole
+	expect_text out '2 passed, 0 failed, 0 not judged'
+	expect_exit 0 explore --zones 8-14 --count 1 --shard 2/3 --keep -o part
+	cmp whole/5-2.case part/5-2.case
 	blkzone report -c 8 "$ZT_DEVICE" | cmp before -
 }
