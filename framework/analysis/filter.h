@@ -26,8 +26,8 @@ int zt_filter_new(struct zt_filter **filter, const struct zt_choice *choice,
  * a process's requests are followed into whatever thread issues and completes them.
  */
 bool zt_filter_event(struct zt_filter *filter, const struct zt_event *event);
-/* A zt_join_sink. */
-void zt_filter_join(void *filter, uint32_t request, uint32_t bio, uint32_t command);
+/* A zt_join_sink for a filter. */
+void zt_filter_join(void *context, uint32_t request, uint32_t bio, uint32_t command);
 bool zt_filter_request(const struct zt_filter *filter, const struct zt_request *request);
 void zt_filter_free(struct zt_filter *filter);
 

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows bios and requests by device and sector, for events that have no identity. */
-#include "base/map.h"
 #include "base/units.h"
-#include "trace/matcher.h"
+#include "trace/places.h"
 
-/* When this many wait or are in flight, the older half is given up. */
-#define MOST_ENTRIES (64U << 10)
 /* How far into the entries at one place a search goes. */
 #define LONGEST_SEARCH 1024
 /* Zones are a power of two long, between these. */
@@ -14,36 +11,9 @@
 /* Flushes have no sector, and must not meet commands on sector 0. */
 #define FLUSH_PLACE (ZT_NO_SECTOR - 1)
 
-/* A bio that waits, or a request. */
-struct entry {
-	struct zt_request request; /* the number is 0 until the first issue */
-	uint64_t bytes_left;
-	uint64_t stamp;
-	uint32_t next;
-	uint32_t bio;
-	uint32_t truth;
-	bool has_request;
-	bool doubtful;
-};
-
-/* The entries at one place, oldest first. It fits a map's value. */
-union line {
-	uint64_t value;
-	struct {
-		uint32_t first;
-		uint32_t last;
-	};
-};
-
 struct zt_by_place {
 	struct zt_ledger *ledger;
-	struct entry *entries; /* the first is never used */
-	uint32_t used;
-	uint32_t capacity;
-	uint32_t unused; /* a list of freed entries */
-	uint64_t stamp;
-	struct zt_map waiting;
-	struct zt_map in_flight;
+	struct zt_places places;
 	struct zt_map flushed; /* the devices that have completed a flush */
 	bool seen_queue;
 	bool fifo;
@@ -53,7 +23,7 @@ struct zt_by_place *zt_by_place_new(struct zt_ledger *ledger, bool fifo)
 {
 	struct zt_by_place *matcher = zt_alloc(1, sizeof(*matcher));
 
-	matcher->ledger = ledger;
+	matcher->ledger = matcher->places.ledger = ledger;
 	matcher->fifo = fifo;
 	return matcher;
 }
@@ -73,122 +43,20 @@ static uint64_t flight_key(const struct zt_by_place *matcher, const struct zt_ev
 	return matcher->fifo ? key_at(event->dev, 0) : key_of(event);
 }
 
-static uint32_t index_of(const struct zt_by_place *matcher, const struct entry *entry)
-{
-	return (uint32_t)(entry - matcher->entries);
-}
-
-static struct entry *first_at(const struct zt_by_place *matcher, const struct zt_map *map,
-			      uint64_t key)
-{
-	union line line = { zt_map_get(map, key) };
-
-	return line.first ? &matcher->entries[line.first] : NULL;
-}
-
-static struct entry *after(const struct zt_by_place *matcher, const struct entry *entry)
-{
-	return entry->next ? &matcher->entries[entry->next] : NULL;
-}
-
-static void line_up(struct zt_by_place *matcher, struct zt_map *map, uint64_t key,
-		    struct entry *entry)
-{
-	uint64_t *value = zt_map_at(map, key);
-	union line line = { *value };
-
-	entry->next = 0;
-	entry->stamp = matcher->stamp++;
-	if (line.first)
-		matcher->entries[line.last].next = index_of(matcher, entry);
-	else
-		line.first = index_of(matcher, entry);
-	line.last = index_of(matcher, entry);
-	*value = line.value;
-}
-
-static void take_out(struct zt_by_place *matcher, struct zt_map *map, uint64_t key,
-		     const struct entry *entry)
-{
-	uint64_t *value = zt_map_at(map, key);
-	union line line = { *value };
-	uint32_t *link = &line.first;
-	uint32_t before = 0;
-
-	while (*link != index_of(matcher, entry)) {
-		before = *link;
-		link = &matcher->entries[before].next;
-	}
-	*link = entry->next;
-	if (!entry->next)
-		line.last = before;
-	*value = line.value;
-	if (!line.first)
-		zt_map_remove(map, key);
-}
-
-/* A bio that never became a request is nothing to report. */
-static void retire(struct zt_by_place *matcher, struct entry *entry)
-{
-	if (entry->request.number)
-		matcher->ledger->sink(matcher->ledger->context, &entry->request);
-	entry->next = matcher->unused;
-	matcher->unused = index_of(matcher, entry);
-}
-
-static void give_up_before(struct zt_by_place *matcher, struct zt_map *map, uint64_t stamp)
-{
-	ZT_VEC(uint64_t) keys = { 0 };
-
-	zt_map_for_each(slot, map)
-		zt_vec_push(&keys, slot->key);
-	zt_vec_for_each(key, &keys) {
-		struct entry *entry;
-
-		while ((entry = first_at(matcher, map, *key)) && entry->stamp < stamp) {
-			take_out(matcher, map, *key, entry);
-			retire(matcher, entry);
-		}
-	}
-	zt_vec_free(&keys);
-}
-
-/* Moves or drops other entries. */
-static struct entry *new_entry(struct zt_by_place *matcher, const struct zt_event *event)
-{
-	struct entry *entry;
-
-	if (!matcher->unused && matcher->used == MOST_ENTRIES) {
-		give_up_before(matcher, &matcher->waiting, matcher->stamp - MOST_ENTRIES / 2);
-		give_up_before(matcher, &matcher->in_flight, matcher->stamp - MOST_ENTRIES / 2);
-	}
-	if (!matcher->unused && matcher->used == matcher->capacity) {
-		matcher->capacity = matcher->capacity ? 2 * matcher->capacity : 16;
-		matcher->entries =
-			zt_resize(matcher->entries, matcher->capacity + 1, sizeof(*entry));
-	}
-	entry = &matcher->entries[matcher->unused ?: ++matcher->used];
-	matcher->unused = matcher->unused ? entry->next : 0;
-	zt_request_begin(&entry->request, event);
-	entry->bytes_left = event->bytes;
-	entry->bio = entry->truth = 0;
-	entry->has_request = entry->doubtful = false;
-	return entry;
-}
-
 static bool same_direction(uint8_t left, uint8_t right)
 {
 	return left == right || (left != ZT_OP_READ && right != ZT_OP_READ);
 }
 
 /* The oldest of the event's own length; failing that, of any length. */
-static struct entry *find_waiting(const struct zt_by_place *matcher, uint64_t key,
-				  const struct zt_event *event)
+static struct zt_placed *find_waiting(const struct zt_by_place *matcher, uint64_t key,
+				      const struct zt_event *event)
 {
-	struct entry *entry = first_at(matcher, &matcher->waiting, key);
-	struct entry *other = NULL;
+	struct zt_placed *entry = zt_places_first(&matcher->places, &matcher->places.waiting, key);
+	struct zt_placed *other = NULL;
 
-	for (int i = 0; entry && i < LONGEST_SEARCH; i++, entry = after(matcher, entry)) {
+	for (int i = 0; entry && i < LONGEST_SEARCH;
+	     i++, entry = zt_places_next(&matcher->places, entry)) {
 		if (!same_direction(entry->request.op, event->op) ||
 		    !entry->bytes_left != !event->bytes ||
 		    (event->kind == ZT_EV_GETRQ && entry->has_request))
@@ -202,38 +70,40 @@ static struct entry *find_waiting(const struct zt_by_place *matcher, uint64_t ke
 
 static void queue(struct zt_by_place *matcher, struct zt_event *event)
 {
-	struct entry *entry = new_entry(matcher, event);
+	struct zt_placed *entry = zt_places_new(&matcher->places, event);
 
 	matcher->seen_queue = true;
 	entry->request.queued = event->time;
 	entry->request.bios = 1;
 	event->bio = entry->bio = ++matcher->ledger->bios;
-	line_up(matcher, &matcher->waiting, key_of(event), entry);
+	zt_places_line_up(&matcher->places, &matcher->places.waiting, key_of(event), entry);
 }
 
 static void split(struct zt_by_place *matcher, struct zt_event *event)
 {
 	/* Taken first, since that may move or drop the bio that is split. */
-	struct entry *rest = new_entry(matcher, event);
+	struct zt_placed *rest = zt_places_new(&matcher->places, event);
 	uint64_t front_bytes = (event->split_at - event->sector) * ZT_SECTOR_BYTES;
-	struct entry *front = first_at(matcher, &matcher->waiting, key_of(event));
+	struct zt_placed *front =
+		zt_places_first(&matcher->places, &matcher->places.waiting, key_of(event));
 
 	for (int i = 0; front && (front->bytes_left <= front_bytes || front->request.number); i++)
-		front = i < LONGEST_SEARCH ? after(matcher, front) : NULL;
+		front = i < LONGEST_SEARCH ? zt_places_next(&matcher->places, front) : NULL;
 	if (!front) {
-		retire(matcher, rest);
+		zt_places_retire(&matcher->places, rest);
 		return;
 	}
 	*rest = *front;
 	rest->bytes_left -= front_bytes;
 	front->bytes_left = front_bytes;
 	event->bio = front->bio = ++matcher->ledger->bios;
-	line_up(matcher, &matcher->waiting, key_at(event->dev, event->split_at), rest);
+	zt_places_line_up(&matcher->places, &matcher->places.waiting,
+			  key_at(event->dev, event->split_at), rest);
 }
 
 static void mark_waiting(struct zt_by_place *matcher, struct zt_event *event)
 {
-	struct entry *entry = find_waiting(matcher, key_of(event), event);
+	struct zt_placed *entry = find_waiting(matcher, key_of(event), event);
 
 	if (!entry)
 		return;
@@ -242,7 +112,8 @@ static void mark_waiting(struct zt_by_place *matcher, struct zt_event *event)
 	event->request = entry->request.number;
 }
 
-static void join(struct zt_by_place *matcher, struct zt_request *request, const struct entry *bio)
+static void join(struct zt_by_place *matcher, struct zt_request *request,
+		 const struct zt_placed *bio)
 {
 	if (bio->request.queued < request->queued) {
 		request->queued = bio->request.queued;
@@ -253,41 +124,42 @@ static void join(struct zt_by_place *matcher, struct zt_request *request, const 
 }
 
 /* Merges of every sort leave the same thing behind: bios that tile the request. */
-static void gather_merged(struct zt_by_place *matcher, struct entry *entry,
+static void gather_merged(struct zt_by_place *matcher, struct zt_placed *entry,
 			  const struct zt_event *event)
 {
 	uint64_t covered = entry->bytes_left;
 
 	while (covered && covered < event->bytes) {
 		uint64_t key = key_at(event->dev, event->sector + covered / ZT_SECTOR_BYTES);
-		struct entry *part = find_waiting(matcher, key, event);
+		struct zt_placed *part = find_waiting(matcher, key, event);
 
 		if (!part)
 			return;
-		take_out(matcher, &matcher->waiting, key, part);
+		zt_places_take_out(&matcher->places, &matcher->places.waiting, key, part);
 		covered += part->bytes_left;
 		join(matcher, &entry->request, part);
 		entry->request.bios += part->request.bios;
 		part->request.pairing = ZT_NOT_FOR_DEVICE;
-		retire(matcher, part);
+		zt_places_retire(&matcher->places, part);
 	}
 }
 
 static void issue(struct zt_by_place *matcher, struct zt_event *event, uint32_t truth)
 {
-	struct entry *entry = find_waiting(matcher, key_of(event), event);
+	struct zt_placed *entry = find_waiting(matcher, key_of(event), event);
 
 	if (entry && event->op == ZT_OP_FLUSH && !entry->request.number) {
 		/* The bio waits on: it has a completion of its own. */
-		struct entry bio = *entry;
+		struct zt_placed bio = *entry;
 
-		entry = new_entry(matcher, event);
+		entry = zt_places_new(&matcher->places, event);
 		entry->request.number = ++matcher->ledger->requests;
 		join(matcher, &entry->request, &bio);
 	} else if (entry) {
-		take_out(matcher, &matcher->waiting, key_of(event), entry);
+		zt_places_take_out(&matcher->places, &matcher->places.waiting, key_of(event),
+				   entry);
 	} else {
-		entry = new_entry(matcher, event);
+		entry = zt_places_new(&matcher->places, event);
 	}
 	if (!entry->request.number) {
 		entry->request.number = ++matcher->ledger->requests;
@@ -299,10 +171,11 @@ static void issue(struct zt_by_place *matcher, struct zt_event *event, uint32_t 
 	entry->truth = truth;
 	entry->request.issued = event->time;
 	event->request = entry->request.number;
-	line_up(matcher, &matcher->in_flight, flight_key(matcher, event), entry);
+	zt_places_line_up(&matcher->places, &matcher->places.in_flight, flight_key(matcher, event),
+			  entry);
 }
 
-static bool fits(const struct zt_by_place *matcher, const struct entry *entry,
+static bool fits(const struct zt_by_place *matcher, const struct zt_placed *entry,
 		 const struct zt_event *event)
 {
 	if (matcher->fifo)
@@ -316,14 +189,16 @@ static bool fits(const struct zt_by_place *matcher, const struct entry *entry,
 }
 
 /* Takes the oldest that fits. If others fit too, none of them can be told apart any more. */
-static struct entry *take_fitting(struct zt_by_place *matcher, uint64_t key,
-				  const struct zt_event *event, bool or_longer)
+static struct zt_placed *take_fitting(struct zt_by_place *matcher, uint64_t key,
+				      const struct zt_event *event, bool or_longer)
 {
-	struct entry *entry = first_at(matcher, &matcher->in_flight, key);
-	struct entry *longer = NULL;
-	struct entry *found = NULL;
+	struct zt_placed *entry =
+		zt_places_first(&matcher->places, &matcher->places.in_flight, key);
+	struct zt_placed *longer = NULL;
+	struct zt_placed *found = NULL;
 
-	for (int i = 0; entry && i < LONGEST_SEARCH; i++, entry = after(matcher, entry)) {
+	for (int i = 0; entry && i < LONGEST_SEARCH;
+	     i++, entry = zt_places_next(&matcher->places, entry)) {
 		if (!fits(matcher, entry, event)) {
 			if (or_longer && !longer && entry->request.op == event->op &&
 			    event->bytes && entry->bytes_left > event->bytes)
@@ -338,16 +213,16 @@ static struct entry *take_fitting(struct zt_by_place *matcher, uint64_t key,
 	}
 	found = found ?: longer;
 	if (found)
-		take_out(matcher, &matcher->in_flight, key, found);
+		zt_places_take_out(&matcher->places, &matcher->places.in_flight, key, found);
 	return found;
 }
 
 /* blktrace shows an append as issued at its zone's start, and completed where it landed. */
-static struct entry *take_append(struct zt_by_place *matcher, const struct zt_event *event)
+static struct zt_placed *take_append(struct zt_by_place *matcher, const struct zt_event *event)
 {
 	for (uint64_t size = SMALLEST_ZONE_SECTORS; size <= LARGEST_ZONE_SECTORS; size *= 2) {
 		uint64_t start = event->sector & ~(size - 1);
-		struct entry *entry =
+		struct zt_placed *entry =
 			take_fitting(matcher, key_at(event->dev, start), event, false);
 
 		if (entry) {
@@ -358,9 +233,9 @@ static struct entry *take_append(struct zt_by_place *matcher, const struct zt_ev
 	return NULL;
 }
 
-static struct entry *take_in_flight(struct zt_by_place *matcher, const struct zt_event *event)
+static struct zt_placed *take_in_flight(struct zt_by_place *matcher, const struct zt_event *event)
 {
-	struct entry *entry = take_fitting(matcher, flight_key(matcher, event), event, true);
+	struct zt_placed *entry = take_fitting(matcher, flight_key(matcher, event), event, true);
 
 	if (entry || matcher->fifo || event->op == ZT_OP_FLUSH)
 		return entry;
@@ -373,7 +248,7 @@ static struct entry *take_in_flight(struct zt_by_place *matcher, const struct zt
 
 static void requeue(struct zt_by_place *matcher, struct zt_event *event)
 {
-	struct entry *entry = take_in_flight(matcher, event);
+	struct zt_placed *entry = take_in_flight(matcher, event);
 
 	if (!entry) {
 		mark_waiting(matcher, event);
@@ -381,7 +256,7 @@ static void requeue(struct zt_by_place *matcher, struct zt_event *event)
 	}
 	entry->request.requeues++;
 	event->request = entry->request.number;
-	line_up(matcher, &matcher->waiting, key_of(event), entry);
+	zt_places_line_up(&matcher->places, &matcher->places.waiting, key_of(event), entry);
 }
 
 /* After a flush, each request that waited for it completes, empty and never issued. */
@@ -394,22 +269,22 @@ static bool follows_flush(const struct zt_by_place *matcher, const struct zt_eve
 }
 
 /* For a completion that ends nothing in flight. */
-static struct entry *take_unissued(struct zt_by_place *matcher, const struct zt_event *event)
+static struct zt_placed *take_unissued(struct zt_by_place *matcher, const struct zt_event *event)
 {
 	uint64_t key = key_of(event);
-	struct entry *entry = find_waiting(matcher, key, event);
+	struct zt_placed *entry = find_waiting(matcher, key, event);
 	bool served = !entry && follows_flush(matcher, event);
 
 	if (served) {
 		key = key_at(event->dev, FLUSH_PLACE);
-		entry = first_at(matcher, &matcher->waiting, key);
+		entry = zt_places_first(&matcher->places, &matcher->places.waiting, key);
 	}
 	if (entry) {
-		take_out(matcher, &matcher->waiting, key, entry);
+		zt_places_take_out(&matcher->places, &matcher->places.waiting, key, entry);
 		/* A bio-based device completes bios that never had a request. */
 		served |= !entry->has_request || event->op == ZT_OP_FLUSH;
 	} else {
-		entry = new_entry(matcher, event);
+		entry = zt_places_new(&matcher->places, event);
 		served &= event->op != ZT_OP_FLUSH || !matcher->seen_queue;
 	}
 	entry->bytes_left = 0;
@@ -423,7 +298,7 @@ static struct entry *take_unissued(struct zt_by_place *matcher, const struct zt_
 
 static void complete(struct zt_by_place *matcher, struct zt_event *event, uint32_t truth)
 {
-	struct entry *entry = take_in_flight(matcher, event) ?: take_unissued(matcher, event);
+	struct zt_placed *entry = take_in_flight(matcher, event) ?: take_unissued(matcher, event);
 	struct zt_request *request = &entry->request;
 
 	event->request = request->number;
@@ -431,7 +306,8 @@ static void complete(struct zt_by_place *matcher, struct zt_event *event, uint32
 	request->mispaired |= entry->truth && entry->truth != truth;
 	if (entry->bytes_left > event->bytes && event->bytes && !matcher->fifo) {
 		entry->bytes_left -= event->bytes;
-		line_up(matcher, &matcher->in_flight,
+		zt_places_line_up(
+			&matcher->places, &matcher->places.in_flight,
 			key_at(event->dev, event->sector + event->bytes / ZT_SECTOR_BYTES), entry);
 		return;
 	}
@@ -442,7 +318,7 @@ static void complete(struct zt_by_place *matcher, struct zt_event *event, uint32
 	if (request->issued != ZT_NEVER)
 		request->pairing = entry->doubtful ? ZT_AMBIGUOUS : ZT_MATCHED;
 	request->completed = event->time;
-	retire(matcher, entry);
+	zt_places_retire(&matcher->places, entry);
 }
 
 void zt_by_place_add(struct zt_by_place *matcher, struct zt_event *event, uint32_t truth)
@@ -476,11 +352,7 @@ void zt_by_place_add(struct zt_by_place *matcher, struct zt_event *event, uint32
 
 void zt_by_place_finish(struct zt_by_place *matcher)
 {
-	give_up_before(matcher, &matcher->waiting, UINT64_MAX);
-	give_up_before(matcher, &matcher->in_flight, UINT64_MAX);
-	zt_map_free(&matcher->waiting);
-	zt_map_free(&matcher->in_flight);
+	zt_places_finish(&matcher->places);
 	zt_map_free(&matcher->flushed);
-	free(matcher->entries);
 	free(matcher);
 }

@@ -12,8 +12,8 @@ struct zt_writer;
 
 /* The caller owns @stream. Events may come somewhat out of time order: the reader sorts them. */
 struct zt_writer *zt_writer_start(FILE *stream, const struct zt_facts *facts);
-/* A zt_event_sink. */
-int zt_writer_add(void *writer, const struct zt_event *event);
+/* A zt_event_sink for a writer. */
+int zt_writer_add(void *context, const struct zt_event *event);
 /* Makes all that was added readable, should the writer then be killed. */
 int zt_writer_flush(struct zt_writer *writer);
 /* Adds @facts, marks the file whole and frees the writer. A file without the mark is incomplete. */

@@ -42,8 +42,8 @@ struct zt_trace {
 	struct zt_trace_storage *storage;
 };
 
-/* A zt_event_sink: copies the event and its text. Not safe for two threads at once. */
-int zt_trace_add(void *trace, const struct zt_event *event);
+/* A zt_event_sink for a trace: copies the event and its text. Not for two threads at once. */
+int zt_trace_add(void *context, const struct zt_event *event);
 /*
  * Sorts by time, keeping the order of equals, and correlates; may be called again after a change.
  * Beyond what the correlator sets, a bio's events get the number of the request that took it.
