@@ -82,7 +82,7 @@ static void add_zones(const struct zt_view *view, const char *wanted, struct zt_
 		*zt_map_at(zones, number) = 1;
 		return;
 	}
-	zt_list_for_each(event, view->trace, view->by_kind[ZT_EV_ZONE_NAME])
+	zt_list_for_each(event, view->trace, view->trace->by_kind[ZT_EV_ZONE_NAME])
 		if (view->zone_sectors && event->text && names_zone(wanted, event->text))
 			*zt_map_at(zones, event->sector / view->zone_sectors) = 1;
 }

@@ -13,10 +13,7 @@ static bool events_missing(const struct zt_facts *facts)
 
 static bool crashed(const struct zt_trace *trace)
 {
-	zt_vec_for_each(event, &trace->events)
-		if (event->kind == ZT_EV_CRASH)
-			return true;
-	return false;
+	return trace->by_kind[ZT_EV_CRASH].count;
 }
 
 /* In the order in which their findings best explain a failure. */

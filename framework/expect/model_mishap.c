@@ -28,10 +28,7 @@ static bool invites_trouble(const struct zt_trace *trace)
 {
 	if (zt_facts_has(&trace->facts, "media-errors") || zt_facts_has(&trace->facts, "pi"))
 		return true;
-	zt_vec_for_each(event, &trace->events)
-		if (event->kind == ZT_EV_EXEC_BEGIN || event->kind == ZT_EV_NVME_TIMEOUT)
-			return true;
-	return false;
+	return trace->by_kind[ZT_EV_EXEC_BEGIN].count || trace->by_kind[ZT_EV_NVME_TIMEOUT].count;
 }
 
 static bool is_explained(const struct zt_zone_rules *rules, const struct zt_command *command)

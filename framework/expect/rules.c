@@ -93,7 +93,7 @@ static void select_and_count(const struct zt_trial *trial, uint32_t step, zt_eve
 	const struct zt_event *nearest_miss = NULL;
 	ZT_AUTOFREE char *wanted = NULL;
 
-	zt_list_for_each(event, view->trace, view->by_kind[rule->kind])
+	zt_list_for_each(event, view->trace, view->trace->by_kind[rule->kind])
 		if (zt_view_in_step(view, event, step))
 			zt_vec_push(set, event);
 	zt_vec_for_each(filter, &rule->filters)
@@ -156,7 +156,8 @@ static void report_missing_step(const struct zt_trial *trial)
 	struct zt_text names = { 0 };
 
 	/* A run that ended early has a finding of its own. */
-	if (view->by_kind[ZT_EV_CRASH].count || view->by_kind[ZT_EV_CMD_STUCK].count ||
+	if (view->trace->by_kind[ZT_EV_CRASH].count ||
+	    view->trace->by_kind[ZT_EV_CMD_STUCK].count ||
 	    zt_facts_get(&view->trace->facts, "incomplete"))
 		return;
 	for (size_t i = 1; i < view->steps.count; i++)

@@ -20,13 +20,18 @@ static bool pair_up(const struct zt_trial *trial, const zt_event_set *const *set
 {
 	const struct zt_rule *rule = trial->rule;
 	const char *key_name = key_names[rule->key];
+	const struct zt_trace *trace = trial->view->trace;
+	/* Serial numbers index an array, which is far quicker than the map that zones need. */
+	size_t serials = ZT_MAX(trace->requests.count, trace->commands.count) + 2;
+	ZT_AUTOFREE uint64_t *by_serial = zt_alloc(serials, sizeof(*by_serial));
 	struct zt_map positions = { 0 };
 	const struct zt_event *keyless = NULL;
 
 	for (size_t side = 0; side < 2; side++) {
 		zt_vec_for_each(event, sets[left + side]) {
 			uint64_t key = zt_trial_key(trial, rule->key, *event);
-			uint64_t *position = zt_map_at(&positions, key);
+			uint64_t *position =
+				key < serials ? &by_serial[key] : zt_map_at(&positions, key);
 			struct pair *pair = *position && found->items ? &found->items[*position - 1]
 								      : zt_vec_add(found);
 

@@ -83,15 +83,12 @@ void zt_view_init(struct zt_view *view, const struct zt_trace *trace)
 		else
 			view->step_of[i] =
 				submit < event ? view->step_of[submit - trace->events.items] : step;
-		zt_vec_push(&view->by_kind[event->kind], i);
 	}
 	zt_map_free(&known_steps);
 }
 
 void zt_view_free(struct zt_view *view)
 {
-	for (int kind = 0; kind < ZT_EV_COUNT; kind++)
-		zt_vec_free(&view->by_kind[kind]);
 	zt_vec_free(&view->steps);
 	zt_map_free(&view->zone_names);
 	free(view->step_of);
@@ -109,7 +106,7 @@ bool zt_view_probed(const struct zt_view *view, enum zt_kind kind)
 	const struct zt_facts *facts = &view->trace->facts;
 	const char *format = zt_facts_get(facts, "format");
 
-	if (view->by_kind[kind].count || zt_facts_has(facts, zt_kind_name(kind)))
+	if (view->trace->by_kind[kind].count || zt_facts_has(facts, zt_kind_name(kind)))
 		return true;
 	if (format && zt_starts_with(format, "blk"))
 		return zt_starts_with(zt_kind_name(kind), "block.") && kind != ZT_EV_ERROR &&

@@ -13,7 +13,6 @@ struct zt_view {
 	const struct zt_trace *trace;
 	ZT_VEC(const char *) steps; /* the first is "", for what comes before any step */
 	uint32_t *step_of;	    /* for each event; ZT_WHOLE_TRACE if it is in no scope */
-	ZT_VEC(uint32_t) by_kind[ZT_EV_COUNT];
 	bool has_place[ZT_EV_COUNT];
 	struct zt_map zone_names; /* a zone's number to the index of its first zone.name, plus 1 */
 	uint64_t zone_sectors;	  /* 0 if unknown */

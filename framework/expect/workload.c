@@ -72,10 +72,10 @@ static bool is_declared(const struct zt_trace *trace, const char *line)
 	for (size_t i = 0; i < ZT_COUNT(harmless_lines); i++)
 		if (!fnmatch(harmless_lines[i], line, 0))
 			return true;
-	zt_vec_for_each(event, &trace->events) {
+	zt_list_for_each(event, trace, trace->by_kind[ZT_EV_LOG_ALLOW]) {
 		ZT_AUTOFREE char *anywhere = NULL;
 
-		if (event->kind != ZT_EV_LOG_ALLOW || !event->text)
+		if (!event->text)
 			continue;
 		anywhere = zt_format("*%s*", event->text);
 		if (!fnmatch(anywhere, line, 0))
