@@ -22,9 +22,10 @@ static __always_inline bool is_wanted(enum zt_kind kind)
 	return control.wanted >> kind & 1;
 }
 
+/* The slot of device 0 never holds 0. */
 static __always_inline bool is_traced(__u32 dev)
 {
-	return dev && control.devs[ZT_DEV_SLOT(dev, control.dev_multiplier)] == dev;
+	return control.devs[ZT_DEV_SLOT(dev, control.dev_multiplier)] == dev;
 }
 
 static __always_inline __u32 current_thread(void)

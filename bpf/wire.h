@@ -89,8 +89,9 @@ struct zt_control {
 	__u32 named[ZT_NAME_SLOTS]; /* threads whose name has been sent */
 
 	/* These only ever grow. */
-	__u64 written __attribute__((aligned(64)));
-	__u64 read __attribute__((aligned(64)));
+	__u64 written;
+	__u64 cache_line_apart[7];
+	__u64 read;
 	__u64 rescued;
 	__u64 lost_map;
 	__u64 lost_ring;

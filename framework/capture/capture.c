@@ -113,6 +113,9 @@ static bool place_devices(struct zt_control *control, const zt_devs *devs)
 			return false;
 		*slot = *dev;
 	}
+	/* A queue without a disk reads as device 0, which must not match its empty slot. */
+	if (!control->devs[0])
+		control->devs[0] = UINT32_MAX;
 	return true;
 }
 

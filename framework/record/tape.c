@@ -25,6 +25,7 @@ struct own_tape {
 	char *path;
 	int fd;
 	uint64_t bytes;
+	bool is_counted[ZT_EV_COUNT]; /* notes and zone reports are not */
 };
 
 struct blktrace_set {
@@ -70,9 +71,7 @@ static int add_own(void *context, const struct zt_event *event)
 {
 	struct own_tape *own = context;
 
-	if ((event->kind >= ZT_EV_URING_SUBMIT && event->kind <= ZT_EV_ERROR) ||
-	    zt_is_layer_kind(event->kind))
-		own->tape.totals[event->cpu].events++;
+	own->tape.totals[event->cpu].events += own->is_counted[event->kind];
 	return zt_writer_add(own->writer, event);
 }
 
@@ -135,6 +134,8 @@ static int open_own(struct zt_tape **tape, const struct zt_tape_config *config,
 	own->tape = (struct zt_tape){ add_own, flush_own, finish_own };
 	own->path = zt_strdup(path);
 	own->fd = fd;
+	for (int kind = ZT_EV_URING_SUBMIT; kind < ZT_EV_COUNT; kind++)
+		own->is_counted[kind] = kind <= ZT_EV_ERROR || zt_is_layer_kind(kind);
 	own->writer = zt_writer_start(own->stream, facts);
 	*tape = &own->tape;
 	return 0;
