@@ -134,7 +134,8 @@ bool zt_scan_nvme_event(struct zt_tracer *tracer, const char *text, struct zt_ev
 	} else {
 		event->landed = value_of(&scan, " res=") * (tracer->block_size / ZT_SECTOR_BYTES);
 		event->retries = value_of(&scan, " retries=");
-		event->status = (int32_t)(value_of(&scan, " status=") & STATUS_CODE);
+		event->detail = value_of(&scan, " status=");
+		event->status = (int32_t)(event->detail & STATUS_CODE);
 	}
 	return scan.whole;
 }

@@ -7,7 +7,7 @@
 #include "format/blktrace.h"
 #include "trace/schema.h"
 
-#define DEFAULT_BUFFER_BYTES (2U << 20)
+#define DEFAULT_BUFFER_BYTES (4U << 20)
 #define LEAST_BUFFER_BYTES (8U << 10)
 #define MOST_BUFFER_BYTES (1U << 30)
 

@@ -119,6 +119,20 @@ static int start_events(struct zt_tracer *tracer, struct zt_error *err)
 	return ret;
 }
 
+/* By name, which puts the kernel's table of names on trial too. */
+static int set_mask(const char *folder, uint64_t mask, struct zt_error *err)
+{
+	ZT_AUTOFREE char *path = zt_format("%s/act_mask", folder);
+	ZT_AUTOFREE char *names = NULL;
+	struct zt_text text = {};
+
+	zt_categories_print(&text, mask);
+	names = zt_text_take(&text);
+	for (char *dash = strchr(names, '-'); dash; dash = strchr(dash, '-'))
+		*dash = '_';
+	return zt_attribute_write(path, names, err);
+}
+
 static int trace_disk(struct zt_tracer *tracer, const char *disk, struct zt_error *err)
 {
 	ZT_AUTOFREE char *folder = zt_format("/sys/class/block/%s/trace", disk);
@@ -127,7 +141,6 @@ static int trace_disk(struct zt_tracer *tracer, const char *disk, struct zt_erro
 		const char *name;
 		uint64_t value;
 	} filters[] = {
-		{ "act_mask", tracer->options.mask },
 		{ "start_lba", tracer->start_sector },
 		{ "end_lba", tracer->end_sector },
 		{ "pid", tracer->pid },
@@ -137,6 +150,8 @@ static int trace_disk(struct zt_tracer *tracer, const char *disk, struct zt_erro
 	if (enabled && !strcmp(enabled, "1"))
 		return zt_fail(err, -EBUSY, "%s is being traced already; see %s/enable", disk, folder);
 	ret = change(tracer, folder, "enable", "1", err);
+	if (!ret && tracer->options.mask)
+		ret = set_mask(folder, tracer->options.mask, err);
 	for (size_t i = 0; i < ZT_COUNT(filters) && !ret; i++) {
 		ZT_AUTOFREE char *path = zt_format("%s/%s", folder, filters[i].name);
 		ZT_AUTOFREE char *value = zt_format("%" PRIu64, filters[i].value);

@@ -25,6 +25,7 @@ enum zt_aspect {
 	ZT_ASPECT_PRIORITY,
 	ZT_ASPECT_TAG,
 	ZT_ASPECT_RETRIES,
+	ZT_ASPECT_STATUS, /* NVMe's, with its DNR, More and CRD bits */
 	ZT_ASPECTS
 };
 

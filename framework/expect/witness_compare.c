@@ -21,7 +21,7 @@
 
 static const char *const aspect_names[ZT_ASPECTS] = {
 	"action", "device",  "categories", "rwbs", "op",   "flags",    "sector", "length",  "bytes",
-	"error",  "payload", "origin",	   "pid",  "name", "priority", "tag",	 "retries",
+	"error",  "payload", "origin",	   "pid",  "name", "priority", "tag",	 "retries", "status",
 };
 
 struct tally {

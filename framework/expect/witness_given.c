@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes from each of a tracer's events just what its format states. */
-#include "base/units.h"
+#include <ctype.h>
+
 #include "expect/witness.h"
 
 uint64_t zt_witness_action(enum zt_witness witness, enum zt_kind kind, uint32_t flags)
@@ -79,6 +80,7 @@ static void state_nvme_line(struct zt_statement *given)
 	zt_state(given, ZT_ASPECT_TAG, (uint64_t)event->queue << 16 | event->cid);
 	if (event->kind == ZT_EV_NVME_COMPLETE) {
 		zt_state(given, ZT_ASPECT_ERROR, event->status);
+		zt_state(given, ZT_ASPECT_STATUS, event->detail);
 		zt_state(given, ZT_ASPECT_RETRIES, event->retries);
 		zt_state(given, ZT_ASPECT_PAYLOAD, event->landed);
 	} else {
@@ -94,6 +96,9 @@ static void state_ftrace_line(struct zt_statement *given, const char *text)
 	const struct zt_event *event = given->event;
 	const char *name = strchr(text, '[');
 
+	/* The brackets hold a process's name or an error. */
+	if (name && !isdigit((uint8_t)name[1 + (name[1] == '-')]))
+		zt_state(given, ZT_ASPECT_NAME, zt_pack_word(name + 1));
 	if (event->kind == ZT_EV_PLUG || event->kind == ZT_EV_UNPLUG)
 		return;
 	zt_state(given, ZT_ASPECT_DEVICE, event->dev);
@@ -111,9 +116,6 @@ static void state_ftrace_line(struct zt_statement *given, const char *text)
 	if (event->code)
 		zt_state(given, ZT_ASPECT_PRIORITY, event->prio);
 	switch (event->kind) {
-	case ZT_EV_QUEUE:
-		zt_state(given, ZT_ASPECT_NAME, zt_pack_word(name ? name + 1 : ""));
-		break;
 	case ZT_EV_BIO_COMPLETE:
 	case ZT_EV_REQUEUE:
 	case ZT_EV_COMPLETE:

@@ -19,6 +19,8 @@ struct terms {
 	bool kinds[ZT_EV_COUNT]; /* that ftrace was asked for */
 	struct zt_map traced;	 /* by device: 1 + whether blktrace was set up on it */
 	struct zt_map started;	 /* passthrough requests that have had their block.io-start */
+	struct zt_map names;	 /* by thread, packed */
+	struct zt_map submitters; /* the workload's threads; others may change their names unseen */
 };
 
 /* A request or bio as the block layer has it, where BPF has looked further. */
@@ -227,6 +229,8 @@ static struct zt_statement *want_block_line(const struct terms *terms, const str
 		zt_state(wanted, ZT_ASPECT_LENGTH, 0);
 	if (view->kind == ZT_EV_QUEUE && event->text)
 		zt_state(wanted, ZT_ASPECT_NAME, zt_pack_word(event->text));
+	else if (zt_map_get(&terms->submitters, event->pid) && zt_map_get(&terms->names, event->pid))
+		zt_state(wanted, ZT_ASPECT_NAME, zt_map_get(&terms->names, event->pid));
 	if ((view->kind == ZT_EV_ZONE_PLUG || view->kind == ZT_EV_ZONE_UNPLUG) && terms->zone_sectors)
 		zt_state(wanted, ZT_ASPECT_PAYLOAD, event->sector / terms->zone_sectors);
 	/* A multipath head passes its own queue, but the line names the bio's path. */
@@ -266,6 +270,23 @@ static void want_accounting(struct terms *terms, struct view view)
 	}
 }
 
+/* BPF keeps only a status's code, but a passthrough command's CQE has all of it. */
+static void want_whole_status(const struct zt_trace *trace, struct zt_statement *wanted)
+{
+	const struct zt_event *event = wanted->event;
+	struct zt_list events;
+
+	if (!event->command || !(event->flags & ZT_F_PASSTHROUGH))
+		return;
+	events = trace->commands.items[event->command - 1].events;
+	for (size_t i = 0; i < events.count; i++) {
+		const struct zt_event *cqe = &trace->events.items[events.items[i]];
+
+		if (cqe->kind == ZT_EV_URING_COMPLETE && cqe->status >= 0)
+			zt_state(wanted, ZT_ASPECT_STATUS, cqe->status);
+	}
+}
+
 static void want_nvme_line(const struct terms *terms, const struct zt_event *event)
 {
 	struct view view = { event, event->kind, .sector = event->sector, .bytes = event->bytes };
@@ -279,6 +300,8 @@ static void want_nvme_line(const struct terms *terms, const struct zt_event *eve
 	zt_state(wanted, ZT_ASPECT_OP, event->op);
 	zt_state(wanted, ZT_ASPECT_FLAGS, event->flags & (ZT_F_FUA | ZT_F_ALL | ZT_F_INTEGRITY));
 	zt_state(wanted, ZT_ASPECT_RETRIES, event->retries);
+	if (event->kind == ZT_EV_NVME_COMPLETE && event->status)
+		want_whole_status(terms->hearing->trace, wanted);
 	if (event->kind == ZT_EV_NVME_COMPLETE && event->op == ZT_OP_APPEND && !event->status)
 		zt_state(wanted, ZT_ASPECT_PAYLOAD, event->landed);
 }
@@ -287,6 +310,10 @@ static void want_lines(struct terms *terms, const struct zt_event *event)
 {
 	struct view view;
 
+	if (event->kind == ZT_EV_CMD_SUBMIT)
+		*zt_map_at(&terms->submitters, event->pid) = 1;
+	if (event->kind == ZT_EV_PROCESS && event->text)
+		*zt_map_at(&terms->names, event->pid) = zt_pack_word(event->text);
 	if (!terms->kinds[event->kind])
 		return;
 	if (event->kind == ZT_EV_NVME_SETUP || event->kind == ZT_EV_NVME_COMPLETE) {
@@ -326,4 +353,6 @@ void zt_hearing_gather_wanted(struct zt_hearing *hearing)
 	}
 	zt_map_free(&terms.traced);
 	zt_map_free(&terms.started);
+	zt_map_free(&terms.names);
+	zt_map_free(&terms.submitters);
 }

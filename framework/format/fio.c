@@ -36,7 +36,7 @@ struct log {
 	uint64_t unfinished;
 	uint64_t appends;
 	uint64_t zeroes;
-	uint64_t trims_for_resets;
+	uint64_t refills;
 };
 
 static bool is_write(enum zt_op op)
@@ -146,7 +146,7 @@ static void order_filling(struct log *log, struct write *writes, size_t count)
 static void order_appends(struct log *log)
 {
 	ZT_VEC(struct write) writes = {};
-	struct zt_map fillings = {};
+	struct zt_map fillings = {}, ever_written = {};
 	uint64_t serial = 0;
 
 	zt_vec_for_each(entry, &log->entries) {
@@ -159,8 +159,10 @@ static void order_appends(struct log *log)
 		if (!is_write(entry->op))
 			continue;
 		filling = zt_map_at(&fillings, zone_key(entry));
-		if (!*filling)
+		if (!*filling) {
 			*filling = ++serial;
+			log->refills += (*zt_map_at(&ever_written, zone_key(entry)))++ == 1;
+		}
 		*zt_vec_add(&writes) = (struct write){ *filling, entry - log->entries.items, *entry };
 	}
 	zt_vec_sort(&writes, by_place);
@@ -170,6 +172,7 @@ static void order_appends(struct log *log)
 		order_filling(log, writes.items + first, end - first);
 	}
 	zt_vec_free(&writes);
+	zt_map_free(&ever_written);
 	zt_map_free(&fillings);
 }
 
@@ -194,44 +197,25 @@ static void print_action(FILE *out, const char *file, const char *action, uint64
 		sector * (uint64_t)ZT_SECTOR_BYTES, bytes);
 }
 
-/*
- * fio resets a zone only for a trim under zonemode=zbd. So a reset is written only where the log
- * goes on to fill the zone again, and every other log plays without that option.
- */
-static void print_entry(FILE *out, struct log *log, const char *file, const struct entry *entry,
-			struct zt_map *written)
+static void print_entry(FILE *out, struct log *log, const char *file, const struct entry *entry)
 {
-	enum { WRITTEN = 1, THEN_RESET };
-	uint64_t *state = zt_map_find(written, zone_key(entry));
-
-	if (entry->op == ZT_OP_RESET_ALL) {
-		zt_map_for_each(slot, written)
-			slot->value = THEN_RESET;
-	} else if (entry->op == ZT_OP_RESET && state) {
-		*state = THEN_RESET;
-	} else if (is_write(entry->op)) {
-		if (state && *state == THEN_RESET) {
-			print_action(out, file, "trim", entry->zone,
-				     log->zone_sectors * ZT_SECTOR_BYTES);
-			log->trims_for_resets++;
-		}
-		if (log->zone_sectors)
-			*zt_map_at(written, zone_key(entry)) = WRITTEN;
+	if (is_write(entry->op)) {
 		print_action(out, file, "write", entry->sector, entry->bytes);
 		log->appends += entry->appended;
 		log->zeroes += entry->op == ZT_OP_WRITE_ZEROES;
 	} else if (entry->op == ZT_OP_FLUSH) {
 		print_action(out, file, "sync", 0, 0);
-	} else if (entry->op != ZT_OP_RESET) {
+	} else if (is_reset(entry->op)) {
+		log->left_out[entry->op]++;
+	} else {
 		print_action(out, file, entry->op == ZT_OP_READ ? "read" : "trim", entry->sector,
 			     entry->bytes);
 	}
-	log->left_out[entry->op] += is_reset(entry->op);
 }
 
 static void print_log(FILE *out, struct log *log, const struct zt_facts *facts, zt_strings *notes)
 {
-	struct zt_map devices = {}, written = {};
+	struct zt_map devices = {};
 
 	fputs("fio version 2 iolog\n", out);
 	zt_vec_for_each(entry, &log->entries) {
@@ -243,12 +227,11 @@ static void print_log(FILE *out, struct log *log, const struct zt_facts *facts, 
 					"the log names %s; fio's --replay_redirect=DEV sends it elsewhere",
 					path.text);
 		}
-		print_entry(out, log, path.text, entry, &written);
+		print_entry(out, log, path.text, entry);
 	}
 	zt_map_for_each(slot, &devices)
 		fprintf(out, "%s close\n", device_path(facts, slot->key).text);
 	zt_map_free(&devices);
-	zt_map_free(&written);
 }
 
 static void note_count(zt_strings *notes, const char *what, uint64_t count)
@@ -271,8 +254,9 @@ static void note_losses(const struct log *log, zt_strings *notes)
 		if (log->left_out[op])
 			zt_strings_addf(notes, "%s requests left out: %" PRIu64, zt_op_name(op),
 					log->left_out[op]);
-	note_count(notes, "trims that reset a zone before it is filled again, and need --zonemode=zbd",
-		   log->trims_for_resets);
+	note_count(notes, "zones that are written again after a reset, where fio fails and "
+			  "'zonetest replay' does not",
+		   log->refills);
 }
 
 int zt_fio_export(struct zt_source *source, const char *path, zt_strings *notes,

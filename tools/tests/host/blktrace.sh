@@ -97,7 +97,41 @@ test_an_export_replaces_a_set_whole_or_not_at_all() {
 	expect_text err "did you mean 'blktrace'"
 }
 
+test_blkparse_and_btt_count_what_bpf_captured() {
+	expect_exit 0 "$ZT" export "$DATA/refill.zt" --format blktrace -o set
+	expect_text err "version 7 cannot name: 26"
+	blkparse -i set -d dump >text
+	expect_equal "$(event_lines <text | awk '{ print $6 }' | sort | uniq -c | xargs)" \
+		"41 C 39 D 13 G 14 Q"
+	expect_no_text text "(null)"
+	# btt passes over passthrough and flushes; 8 writes and 4 reads remain.
+	expect_equal "$(btt -i dump | awk '$1 == "D2C" && !seen++ { print $5 }')" 12
+}
+
+test_blkiomon_counts_each_request() {
+	"$ZT" export "$DATA/ops-v8" --format blktrace -o - 2>/dev/null >stream
+	: >report
+	# It reports only while its input is open.
+	{
+		cat stream
+		for _ in {1..200}; do
+			! grep -q 'sizes histogram' report || break
+			sleep 0.1
+		done
+	} | blkiomon -I 1 -h - >report
+	expect_equal "$(awk -F '[ ,]+' '/^d2c (read|write)/ { sum += $5 } END { print sum }' report)" 28
+}
+
+test_version_8_keeps_the_operations_that_bpf_saw() {
+	"$ZT" export "$DATA/refill.zt" --format blktrace2 -o set 2>/dev/null
+	"$ZT" show --format blkparse "$DATA/refill.zt" >wanted
+	expect_lines wanted set
+	expect_equal "$(grep -c ' D  ZA ' wanted) $(grep -c ' D  ZR ' wanted)" "20 1"
+}
+
 test_fio_gets_appends_where_they_landed() {
 	expect_exit 0 "$ZT" export "$DATA/btrfs-6.12" --format fio -o log
 	expect_equal "$(grep -m 3 write log | cut -d ' ' -f 3 | xargs)" "83886080 83902464 83918848"
+	expect_exit 0 "$ZT" export "$DATA/refill.zt" --format fio -o log
+	expect_text err "does not: 1"
 }
