@@ -130,10 +130,11 @@ static int start_tracer(struct zt_witnesses *witnesses, const char *declaration,
 	for (size_t i = 0; i < witnesses->count; i++)
 		if ((witnesses->tracers[i].options.witness == ZT_WITNESS_FTRACE) ==
 		    (options.witness == ZT_WITNESS_FTRACE))
-			return zt_fail(err, -EINVAL,
-				       "a case can have ftrace and one other witness, not %s and %s",
-				       zt_witness_name(witnesses->tracers[i].options.witness),
-				       zt_witness_name(options.witness));
+			return zt_fail(
+				err, -EINVAL,
+				"a case can have ftrace and one other witness, not %s and %s",
+				zt_witness_name(witnesses->tracers[i].options.witness),
+				zt_witness_name(options.witness));
 	tracer = &witnesses->tracers[witnesses->count++];
 	tracer->options = options;
 	tracer->facts = facts;
@@ -217,8 +218,8 @@ int zt_witnesses_start(struct zt_witnesses **started, const zt_strings *declarat
 static int collect(struct zt_tracer *tracer, struct zt_error *err)
 {
 	ZT_AUTOFREE char *lost = fact_name(tracer, "lost", "");
-	int ret = uses_relay(tracer) ? zt_relay_collect(tracer, err) :
-				       zt_tracefs_collect(tracer, err);
+	int ret = uses_relay(tracer) ? zt_relay_collect(tracer, err)
+				     : zt_tracefs_collect(tracer, err);
 
 	if (ret)
 		return ret;

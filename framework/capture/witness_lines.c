@@ -93,10 +93,11 @@ static bool scan_priority(const char **at, struct zt_event *event)
 	static const char *const classes[] = { "none,", "rt,", "be,", "idle," };
 	uint64_t hint, level;
 
-	for (size_t class = 0; class < ZT_COUNT(classes); class++) {
+	for (size_t class = 0; class < ZT_COUNT(classes); class ++) {
 		if (!zt_scan_text(at, classes[class]))
 			continue;
-		if (!zt_scan_number(at, &hint) || !zt_scan_text(at, ",") || !zt_scan_number(at, &level))
+		if (!zt_scan_number(at, &hint) || !zt_scan_text(at, ",") ||
+		    !zt_scan_number(at, &level))
 			return false;
 		event->prio = class << 13 | hint << 3 | level;
 		event->code = 1;
@@ -107,8 +108,8 @@ static bool scan_priority(const char **at, struct zt_event *event)
 
 static bool scan_error(const char **at, struct zt_event *event)
 {
-	return zt_scan_text(at, "[") && zt_scan_signed(at, &event->status) && zt_scan_text(at, "]") &&
-	       !**at;
+	return zt_scan_text(at, "[") && zt_scan_signed(at, &event->status) &&
+	       zt_scan_text(at, "]") && !**at;
 }
 
 static bool scan_name(const char **at)
@@ -208,10 +209,10 @@ static bool scan_blk_line(const struct zt_tracer *tracer, const char *at, struct
 	struct zt_event context = {};
 	char action[4];
 
-	if (tracer->options.classic ? !zt_scan_dev(&at, &context.dev) || !scan_cpu(&at, &context) ||
-					      !zt_scan_time(&at, &context.time) ||
-					      !scan_thread(&at, &context) :
-				      !scan_context(&at, &context) || !zt_scan_dev(&at, &context.dev))
+	if (tracer->options.classic
+		    ? !zt_scan_dev(&at, &context.dev) || !scan_cpu(&at, &context) ||
+			      !zt_scan_time(&at, &context.time) || !scan_thread(&at, &context)
+		    : !scan_context(&at, &context) || !zt_scan_dev(&at, &context.dev))
 		return false;
 	line.record.dev = context.dev;
 	line.record.cpu = context.cpu;
@@ -231,9 +232,10 @@ void zt_tracer_take_line(struct zt_tracer *tracer, const char *line)
 	/* The per-CPU statistics count these. */
 	if (zt_starts_with(line, "CPU:") && strstr(line, "LOST"))
 		return;
-	if (tracer->options.witness == ZT_WITNESS_FTRACE ? !scan_event(tracer, line, &event) :
-							   !scan_blk_line(tracer, line, &event)) {
-		zt_tracer_complain(tracer, "unreadable", "an event's line\n%s", line + strspn(line, " "));
+	if (tracer->options.witness == ZT_WITNESS_FTRACE ? !scan_event(tracer, line, &event)
+							 : !scan_blk_line(tracer, line, &event)) {
+		zt_tracer_complain(tracer, "unreadable", "an event's line\n%s",
+				   line + strspn(line, " "));
 	} else if (event.kind) {
 		event.payload_size = strlen(event.text);
 		zt_tracer_give(tracer, &event);

@@ -59,7 +59,8 @@ static void scan_zone_send(struct scan *scan, struct zt_event *event)
 		if (zone_actions[i].number != action)
 			continue;
 		event->op = zone_actions[i].op;
-		scan->whole &= *scan->after != ':' || zt_starts_with(scan->after, zone_actions[i].name);
+		scan->whole &=
+			*scan->after != ':' || zt_starts_with(scan->after, zone_actions[i].name);
 	}
 	if (!value_of(scan, " all="))
 		return;

@@ -14,7 +14,15 @@
 #define RELAYS (1U << ZT_WITNESS_BLKTRACE | 1U << ZT_WITNESS_BLKTRACE2)
 #define FILTERED (RELAYS | 1U << ZT_WITNESS_BLK_TRACER)
 
-enum option { MASK, START, END, PID, BUFFER, OVERFLOW, STYLE };
+enum option {
+	MASK,
+	START,
+	END,
+	PID,
+	BUFFER,
+	OVERFLOW,
+	STYLE
+};
 
 static const struct {
 	const char *name;

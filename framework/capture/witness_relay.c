@@ -120,8 +120,9 @@ static void read_buffer(struct zt_tracer *tracer, int fd, const char *path, uint
 	zt_blk_input_init(&input, fd, path, 16UL * SUBBUFFER_BYTES);
 	while ((ret = zt_blk_input_next(&input, &record, &why)) > 0) {
 		if (record.magic != (ZT_BLK_MAGIC | version) || record.swapped)
-			zt_tracer_complain(tracer, "unreadable", "a record of version %u\nmagic %#x",
-					   version, record.magic);
+			zt_tracer_complain(tracer, "unreadable",
+					   "a record of version %u\nmagic %#x", version,
+					   record.magic);
 		zt_blk_decode(&record, &event, text);
 		zt_tracer_give(tracer, &event);
 	}
@@ -153,7 +154,8 @@ static int collect_disk(struct zt_tracer *tracer, const struct zt_witness_disk *
 	/* Only a full buffer excuses a drop. */
 	if (dropped && fullest < tracer->options.buffer_bytes / 2)
 		zt_tracer_complain(tracer, "dropped",
-				   "no drop while the buffers have room\n%" PRIu64 " dropped", dropped);
+				   "no drop while the buffers have room\n%" PRIu64 " dropped",
+				   dropped);
 	else
 		tracer->dropped += dropped;
 	return 0;
@@ -162,9 +164,9 @@ static int collect_disk(struct zt_tracer *tracer, const struct zt_witness_disk *
 int zt_relay_collect(struct zt_tracer *tracer, struct zt_error *err)
 {
 	zt_vec_for_each(disk, &tracer->disks) {
-		int ret = ioctl(disk->fd, BLKTRACESTOP) ?
-				  zt_fail_errno(err, "cannot stop blktrace on %s", disk->name) :
-				  collect_disk(tracer, disk, err);
+		int ret = ioctl(disk->fd, BLKTRACESTOP)
+				  ? zt_fail_errno(err, "cannot stop blktrace on %s", disk->name)
+				  : collect_disk(tracer, disk, err);
 
 		if (ret)
 			return ret;

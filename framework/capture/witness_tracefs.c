@@ -17,8 +17,8 @@
 
 static const char *tracefs(void)
 {
-	return zt_is_file("/sys/kernel/tracing/trace_pipe") ? "/sys/kernel/tracing" :
-							      "/sys/kernel/debug/tracing";
+	return zt_is_file("/sys/kernel/tracing/trace_pipe") ? "/sys/kernel/tracing"
+							    : "/sys/kernel/debug/tracing";
 }
 
 static const char *folder_of(const struct zt_tracer *tracer)
@@ -77,9 +77,9 @@ static int prepare_buffer(struct zt_tracer *tracer, struct zt_error *err)
 {
 	ZT_AUTOFREE char *size = zt_format("%" PRIu64, tracer->options.buffer_bytes >> 10);
 	const char *const settings[][2] = {
-		{ "buffer_size_kb", size },	   { "trace_clock", "mono" },
-		{ "options/context-info", "1" },   { "options/latency-format", "0" },
-		{ "options/record-tgid", "0" },	   { "options/verbose", "0" },
+		{ "buffer_size_kb", size },	 { "trace_clock", "mono" },
+		{ "options/context-info", "1" }, { "options/latency-format", "0" },
+		{ "options/record-tgid", "0" },	 { "options/verbose", "0" },
 		{ "tracing_on", "1" },
 	};
 	int ret = 0;
@@ -111,7 +111,8 @@ static int start_events(struct zt_tracer *tracer, struct zt_error *err)
 		ZT_AUTOFREE char *path =
 			zt_format("%s/events/%s/%s/enable", folder, event->system, event->name);
 
-		if (!zt_is_file(path) || (event->kind == ZT_EV_IO_DONE && !keeps_statistics(tracer)))
+		if (!zt_is_file(path) ||
+		    (event->kind == ZT_EV_IO_DONE && !keeps_statistics(tracer)))
 			continue;
 		ret = zt_attribute_write(path, "1", err);
 		zt_tracer_fact(tracer, zt_kind_name(event->kind), 1);
@@ -148,7 +149,8 @@ static int trace_disk(struct zt_tracer *tracer, const char *disk, struct zt_erro
 	int ret;
 
 	if (enabled && !strcmp(enabled, "1"))
-		return zt_fail(err, -EBUSY, "%s is being traced already; see %s/enable", disk, folder);
+		return zt_fail(err, -EBUSY, "%s is being traced already; see %s/enable", disk,
+			       folder);
 	ret = change(tracer, folder, "enable", "1", err);
 	if (!ret && tracer->options.mask)
 		ret = set_mask(folder, tracer->options.mask, err);
@@ -184,8 +186,8 @@ static int start_blk_tracer(struct zt_tracer *tracer, struct zt_error *err)
 
 int zt_tracefs_start(struct zt_tracer *tracer, struct zt_error *err)
 {
-	return tracer->options.witness == ZT_WITNESS_FTRACE ? start_events(tracer, err) :
-							      start_blk_tracer(tracer, err);
+	return tracer->options.witness == ZT_WITNESS_FTRACE ? start_events(tracer, err)
+							    : start_blk_tracer(tracer, err);
 }
 
 static void count_drops(struct zt_tracer *tracer)
@@ -236,7 +238,8 @@ void zt_tracefs_tear_down(struct zt_tracer *tracer)
 	struct zt_error why;
 
 	for (size_t end = tracer->undo.count; end; end -= 2)
-		if (zt_attribute_write(tracer->undo.items[end - 2], tracer->undo.items[end - 1], &why))
+		if (zt_attribute_write(tracer->undo.items[end - 2], tracer->undo.items[end - 1],
+				       &why))
 			zt_warn("%s", why.message);
 	zt_strings_free(&tracer->undo);
 	if (tracer->instance && rmdir(tracer->instance))

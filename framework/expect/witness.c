@@ -10,7 +10,8 @@
 
 uint64_t zt_hearing_fact(const struct zt_hearing *hearing, const char *name)
 {
-	ZT_AUTOFREE char *whole = zt_format("witness.%s.%s", zt_witness_name(hearing->witness), name);
+	ZT_AUTOFREE char *whole =
+		zt_format("witness.%s.%s", zt_witness_name(hearing->witness), name);
 
 	return zt_facts_number(&hearing->trace->facts, whole);
 }
@@ -89,7 +90,9 @@ void zt_judge_witnesses(const struct zt_trace *trace, struct zt_verdict *verdict
 {
 	for (int witness = ZT_WITNESS_NONE + 1; zt_witness_name(witness); witness++) {
 		ZT_AUTOFREE char *declared = zt_format("witness.%s", zt_witness_name(witness));
-		struct zt_hearing hearing = { .trace = trace, .verdict = verdict, .witness = witness };
+		struct zt_hearing hearing = { .trace = trace,
+					      .verdict = verdict,
+					      .witness = witness };
 
 		if (zt_facts_get(&trace->facts, declared))
 			hear(&hearing);

@@ -20,8 +20,9 @@
 #define MOST_DROPPED_NOTES 64
 
 static const char *const aspect_names[ZT_ASPECTS] = {
-	"action", "device",  "categories", "rwbs", "op",   "flags",    "sector", "length",  "bytes",
-	"error",  "payload", "origin",	   "pid",  "name", "priority", "tag",	 "retries", "status",
+	"action", "device", "categories", "rwbs",  "op",      "flags",
+	"sector", "length", "bytes",	  "error", "payload", "origin",
+	"pid",	  "name",   "priority",	  "tag",   "retries", "status",
 };
 
 struct tally {
@@ -113,8 +114,9 @@ static char *subject(const char *verb, const struct zt_statement *statement)
 	const struct zt_event *event = statement->event;
 
 	return zt_format("%s %s%s%s%s%s", verb, zt_kind_name(kind_of(statement)),
-			 event->flags & ZT_F_PASSTHROUGH ? " passthrough" : "", event->op ? " " : "",
-			 event->op ? zt_op_name(event->op) : "", event->flags & ZT_F_FUA ? " fua" : "");
+			 event->flags & ZT_F_PASSTHROUGH ? " passthrough" : "",
+			 event->op ? " " : "", event->op ? zt_op_name(event->op) : "",
+			 event->flags & ZT_F_FUA ? " fua" : "");
 }
 
 static void note_pair(struct comparison *comparison, struct zt_statement *wanted,
@@ -177,7 +179,8 @@ static struct zt_statement *find_equal(struct comparison *comparison,
 static void pair_equals(struct comparison *comparison, enum zt_duty duty)
 {
 	zt_vec_for_each(wanted, &comparison->hearing->wanted) {
-		struct zt_statement *given = wanted->duty == duty ? find_equal(comparison, wanted) : NULL;
+		struct zt_statement *given =
+			wanted->duty == duty ? find_equal(comparison, wanted) : NULL;
 		ZT_AUTOFREE char *what = NULL, *text = NULL;
 
 		if (given)
@@ -187,7 +190,8 @@ static void pair_equals(struct comparison *comparison, enum zt_duty duty)
 		what = subject("filters out", wanted);
 		text = describe(given, ~0U);
 		zt_hearing_find(comparison->hearing,
-				&(struct zt_claim){ "filter", what, wanted->event, .needs_all_events = true },
+				&(struct zt_claim){ "filter", what, wanted->event,
+						    .needs_all_events = true },
 				"no such event\n%s", text);
 	}
 }
@@ -200,14 +204,15 @@ static struct zt_statement *find_likest(const struct comparison *comparison,
 	struct zt_statement *best = NULL;
 	uint64_t best_distance = UINT64_MAX;
 
-	for (size_t i = place - ZT_MIN(place, LIKE_REACH); i < count && i < place + LIKE_REACH; i++) {
+	for (size_t i = place - ZT_MIN(place, LIKE_REACH); i < count && i < place + LIKE_REACH;
+	     i++) {
 		struct zt_statement *given = comparison->left.items[i];
 		uint64_t distance = llabs((int64_t)(given->event->time - wanted->event->time));
 		uint32_t found = differences(wanted, given);
 		/* Another action brings other categories with it. */
-		int weight = __builtin_popcount(found & 1U << ZT_ASPECT_ACTION ?
-							found & ~(1U << ZT_ASPECT_CATEGORIES) :
-							found) +
+		int weight = __builtin_popcount(found & 1U << ZT_ASPECT_ACTION
+							? found & ~(1U << ZT_ASPECT_CATEGORIES)
+							: found) +
 			     (kind_of(wanted) != kind_of(given));
 
 		if (!given->paired && weight <= most_differences && distance < best_distance) {
@@ -315,8 +320,9 @@ static void check_stamps(const struct zt_hearing *hearing, enum zt_kind kind,
 	if (tally->misplaced > tally->pairs / 4) {
 		claim.check = "cpu";
 		claim.event = tally->misplaced_example[0]->event;
-		zt_hearing_find(hearing, &claim, "cpu=%u\ncpu=%u; %zu of %zu differ", claim.event->cpu,
-				tally->misplaced_example[1]->event->cpu, tally->misplaced, tally->pairs);
+		zt_hearing_find(hearing, &claim, "cpu=%u\ncpu=%u; %zu of %zu differ",
+				claim.event->cpu, tally->misplaced_example[1]->event->cpu,
+				tally->misplaced, tally->pairs);
 	}
 }
 

@@ -49,9 +49,9 @@ static void state_record(struct zt_statement *given)
 	zt_state(given, ZT_ASPECT_DEVICE, event->dev);
 	zt_state(given, ZT_ASPECT_CATEGORIES, zt_blk_recorded_categories(event));
 	zt_state(given, ZT_ASPECT_SECTOR,
-		 event->code & ZT_BLK_HAD_NO_SECTOR ? UINT64_MAX :
-		 event->sector == ZT_NO_SECTOR	    ? 0 :
-						      event->sector);
+		 event->code & ZT_BLK_HAD_NO_SECTOR ? UINT64_MAX
+		 : event->sector == ZT_NO_SECTOR    ? 0
+						    : event->sector);
 	zt_state(given, ZT_ASPECT_LENGTH, event->bytes);
 	zt_state(given, ZT_ASPECT_ERROR, event->status);
 }

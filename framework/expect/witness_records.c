@@ -45,7 +45,8 @@ static void check_payload(const struct zt_hearing *hearing, const struct zt_even
 /* A thread is named once, before its first record. BPF has its name from then if that is a Q. */
 static void check_names(const struct zt_hearing *hearing, const struct zt_map *notes)
 {
-	static const struct zt_claim claim = { "notes", "names each process", .needs_all_events = true };
+	static const struct zt_claim claim = { "notes", "names each process",
+					       .needs_all_events = true };
 	struct zt_map seen = {};
 
 	zt_vec_for_each(wanted, &hearing->wanted) {
@@ -80,12 +81,14 @@ static void check_notes(const struct zt_hearing *hearing)
 		has_message |= event->kind == ZT_EV_MESSAGE && event->text &&
 			       !strcmp(event->text, ZT_BLK_GREETING);
 		if (event->kind == ZT_EV_PROCESS && !zt_map_get(&names, event->pid))
-			*zt_map_at(&names, event->pid) = event - hearing->trace->witnessed.items + 1;
+			*zt_map_at(&names, event->pid) =
+				event - hearing->trace->witnessed.items + 1;
 	}
 	if (!has_clock)
 		zt_hearing_find(hearing, &clock, "a note\nnone");
 	if (has_message != wants_message)
-		zt_hearing_find(hearing, &message, "%s\n%s", wants_message ? ZT_BLK_GREETING : "none",
+		zt_hearing_find(hearing, &message, "%s\n%s",
+				wants_message ? ZT_BLK_GREETING : "none",
 				has_message ? ZT_BLK_GREETING : "none");
 	if (!zt_hearing_fact(hearing, "overflow"))
 		check_names(hearing, &names);

@@ -16,10 +16,10 @@ struct terms {
 	bool has_zone_letters;
 	bool hides_paths;
 	bool stacked;
-	bool kinds[ZT_EV_COUNT]; /* that ftrace was asked for */
-	struct zt_map traced;	 /* by device: 1 + whether blktrace was set up on it */
-	struct zt_map started;	 /* passthrough requests that have had their block.io-start */
-	struct zt_map names;	 /* by thread, packed */
+	bool kinds[ZT_EV_COUNT];  /* that ftrace was asked for */
+	struct zt_map traced;	  /* by device: 1 + whether blktrace was set up on it */
+	struct zt_map started;	  /* passthrough requests that have had their block.io-start */
+	struct zt_map names;	  /* by thread, packed */
 	struct zt_map submitters; /* the workload's threads; others may change their names unseen */
 };
 
@@ -75,11 +75,11 @@ static struct view view_of(const struct terms *terms, const struct zt_event *eve
 	/* The direction is the low bit of an operation's number, and these two were renumbered. */
 	view.any_direction = event->op == ZT_OP_OPEN || event->op == ZT_OP_FINISH;
 	/* BPF tidies these sectors away: a mapped empty write's, and a bio's landing. */
-	view.any_sector = event->op == ZT_OP_FLUSH ?
-				  terms->stacked :
-				  event->op == ZT_OP_APPEND && event->kind == ZT_EV_BIO_COMPLETE;
+	view.any_sector = event->op == ZT_OP_FLUSH
+				  ? terms->stacked
+				  : event->op == ZT_OP_APPEND && event->kind == ZT_EV_BIO_COMPLETE;
 	if (event->op == ZT_OP_APPEND && event->landed != ZT_NO_SECTOR &&
-		 (event->kind == ZT_EV_COMPLETE || event->kind == ZT_EV_ZONE_APPEND_UPDATE))
+	    (event->kind == ZT_EV_COMPLETE || event->kind == ZT_EV_ZONE_APPEND_UPDATE))
 		view.sector = event->landed;
 	return view;
 }
@@ -90,7 +90,8 @@ static struct zt_statement *want(const struct terms *terms, const struct view *v
 	struct zt_statement *wanted = zt_vec_add(&terms->hearing->wanted);
 
 	wanted->event = event;
-	wanted->duty = event->time < terms->from || event->time > terms->to ? ZT_OPTIONAL : ZT_REQUIRED;
+	wanted->duty =
+		event->time < terms->from || event->time > terms->to ? ZT_OPTIONAL : ZT_REQUIRED;
 	zt_state(wanted, ZT_ASPECT_ACTION,
 		 zt_witness_action(terms->hearing->witness, view->kind, event->flags));
 	zt_state(wanted, ZT_ASPECT_PID, event->pid);
@@ -205,7 +206,8 @@ static uint64_t ftrace_letters(const struct view *view, bool named)
 
 	if (categories & ZT_TC_PC || (categories > VERSION_7_CATEGORIES && !named))
 		categories &= VERSION_7_CATEGORIES & ~(uint64_t)DIRECTIONS;
-	zt_rwbs_write(letters, categories, view->event->op == ZT_OP_READ && categories & ZT_TC_READ);
+	zt_rwbs_write(letters, categories,
+		      view->event->op == ZT_OP_READ && categories & ZT_TC_READ);
 	if (zt_starts_with(letters, "FN") && view->event->op == ZT_OP_FLUSH)
 		letters[1] = 'F';
 	return zt_pack_word(letters);
@@ -229,9 +231,11 @@ static struct zt_statement *want_block_line(const struct terms *terms, const str
 		zt_state(wanted, ZT_ASPECT_LENGTH, 0);
 	if (view->kind == ZT_EV_QUEUE && event->text)
 		zt_state(wanted, ZT_ASPECT_NAME, zt_pack_word(event->text));
-	else if (zt_map_get(&terms->submitters, event->pid) && zt_map_get(&terms->names, event->pid))
+	else if (zt_map_get(&terms->submitters, event->pid) &&
+		 zt_map_get(&terms->names, event->pid))
 		zt_state(wanted, ZT_ASPECT_NAME, zt_map_get(&terms->names, event->pid));
-	if ((view->kind == ZT_EV_ZONE_PLUG || view->kind == ZT_EV_ZONE_UNPLUG) && terms->zone_sectors)
+	if ((view->kind == ZT_EV_ZONE_PLUG || view->kind == ZT_EV_ZONE_UNPLUG) &&
+	    terms->zone_sectors)
 		zt_state(wanted, ZT_ASPECT_PAYLOAD, event->sector / terms->zone_sectors);
 	/* A multipath head passes its own queue, but the line names the bio's path. */
 	if (view->kind == ZT_EV_BIO_COMPLETE && terms->hides_paths)

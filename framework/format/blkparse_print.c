@@ -226,7 +226,8 @@ void zt_blkparse_skip(struct zt_blkparse_printer *printer, const struct zt_event
 
 static int flush(struct zt_blkparse_printer *printer)
 {
-	if (!printer->failure && fwrite(printer->buffer, 1, printer->used, printer->out) != printer->used)
+	if (!printer->failure &&
+	    fwrite(printer->buffer, 1, printer->used, printer->out) != printer->used)
 		printer->failure = zt_negative(-errno);
 	printer->used = 0;
 	return printer->failure;

@@ -8,7 +8,10 @@
 
 #define MAX_LINES_BEFORE_EVENTS (2 * ZT_BLK_MAX_CPUS)
 
-enum device_sign { HAS_BIOS = 1, HAS_REQUESTS = 2 };
+enum device_sign {
+	HAS_BIOS = 1,
+	HAS_REQUESTS = 2
+};
 
 struct reader {
 	struct zt_source source;
@@ -30,10 +33,11 @@ struct reader {
 static int fail_at_line(struct reader *reader, const char *cause, struct zt_error *err)
 {
 	if (!reader->events && !reader->in_summary)
-		return zt_fail(err, -EINVAL,
-			       "%s: not a trace: at offset 0 there is no zonetest or blktrace magic "
-			       "number, and no output of blkparse follows",
-			       reader->input.name);
+		return zt_fail(
+			err, -EINVAL,
+			"%s: not a trace: at offset 0 there is no zonetest or blktrace magic "
+			"number, and no output of blkparse follows",
+			reader->input.name);
 	return zt_fail_at(err, &reader->place, "corrupt at offset %" PRIu64 ": %s",
 			  reader->line_offset, cause);
 }
@@ -79,8 +83,9 @@ static bool scan_event(const char *at, struct zt_blkparse_line *line)
 	uint64_t cpu, pid;
 	int32_t sequence;
 
-	if (!zt_scan_number(&at, &cpu) || cpu >= ZT_BLK_MAX_CPUS || !zt_scan_signed(&at, &sequence) ||
-	    !zt_scan_time(&at, &record->time) || !zt_scan_number(&at, &pid) || pid > UINT32_MAX)
+	if (!zt_scan_number(&at, &cpu) || cpu >= ZT_BLK_MAX_CPUS ||
+	    !zt_scan_signed(&at, &sequence) || !zt_scan_time(&at, &record->time) ||
+	    !zt_scan_number(&at, &pid) || pid > UINT32_MAX)
 		return false;
 	record->cpu = cpu;
 	record->sequence = sequence;
@@ -121,7 +126,8 @@ static int reach_end(struct reader *reader, struct zt_error *err)
 		zt_blk_incomplete(facts, "%s is cut off at line %u", reader->input.name,
 				  reader->stray_line);
 	else if (reader->summed_events > reader->events)
-		zt_blk_incomplete(facts, "%s has %" PRIu64 " events, but its summary counts %" PRIu64,
+		zt_blk_incomplete(facts,
+				  "%s has %" PRIu64 " events, but its summary counts %" PRIu64,
 				  reader->input.name, reader->events, reader->summed_events);
 	reader->stray_line = reader->summed_events = 0;
 	return 0;

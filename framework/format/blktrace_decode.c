@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "format/blktrace_record.h"
 
-#define NAMED_OPERATIONS                                                                  \
-	(ZT_TC_DISCARD | ZT_TC_ZONE_APPEND | ZT_TC_ZONE_RESET | ZT_TC_ZONE_RESET_ALL |    \
+#define NAMED_OPERATIONS                                                               \
+	(ZT_TC_DISCARD | ZT_TC_ZONE_APPEND | ZT_TC_ZONE_RESET | ZT_TC_ZONE_RESET_ALL | \
 	 ZT_TC_ZONE_FINISH | ZT_TC_ZONE_OPEN | ZT_TC_ZONE_CLOSE | ZT_TC_WRITE_ZEROES)
 
 static enum zt_op operation_of(uint64_t categories, uint64_t bytes)
@@ -66,24 +66,15 @@ static enum zt_kind kind_of(const struct zt_blk_record *record)
 {
 	static const uint8_t notes[] = { ZT_EV_PROCESS, ZT_EV_WALL_CLOCK, ZT_EV_MESSAGE };
 	static const uint8_t kinds[ZT_BLK_ACTIONS] = {
-		[ZT_BLK_QUEUE] = ZT_EV_QUEUE,
-		[ZT_BLK_BACK_MERGE] = ZT_EV_MERGE,
-		[ZT_BLK_FRONT_MERGE] = ZT_EV_MERGE,
-		[ZT_BLK_GETRQ] = ZT_EV_GETRQ,
-		[ZT_BLK_SLEEPRQ] = ZT_EV_SLEEPRQ,
-		[ZT_BLK_REQUEUE] = ZT_EV_REQUEUE,
-		[ZT_BLK_ISSUE] = ZT_EV_ISSUE,
-		[ZT_BLK_COMPLETE] = ZT_EV_COMPLETE,
-		[ZT_BLK_PLUG] = ZT_EV_PLUG,
-		[ZT_BLK_UNPLUG] = ZT_EV_UNPLUG,
-		[ZT_BLK_UNPLUG_TIMER] = ZT_EV_UNPLUG,
-		[ZT_BLK_INSERT] = ZT_EV_INSERT,
-		[ZT_BLK_SPLIT] = ZT_EV_SPLIT,
-		[ZT_BLK_BOUNCE] = ZT_EV_BOUNCE,
-		[ZT_BLK_REMAP] = ZT_EV_REMAP,
-		[ZT_BLK_DRIVER_DATA] = ZT_EV_DRIVER_DATA,
-		[ZT_BLK_ZONE_PLUG] = ZT_EV_ZONE_PLUG,
-		[ZT_BLK_ZONE_UNPLUG] = ZT_EV_ZONE_UNPLUG,
+		[ZT_BLK_QUEUE] = ZT_EV_QUEUE,	      [ZT_BLK_BACK_MERGE] = ZT_EV_MERGE,
+		[ZT_BLK_FRONT_MERGE] = ZT_EV_MERGE,   [ZT_BLK_GETRQ] = ZT_EV_GETRQ,
+		[ZT_BLK_SLEEPRQ] = ZT_EV_SLEEPRQ,     [ZT_BLK_REQUEUE] = ZT_EV_REQUEUE,
+		[ZT_BLK_ISSUE] = ZT_EV_ISSUE,	      [ZT_BLK_COMPLETE] = ZT_EV_COMPLETE,
+		[ZT_BLK_PLUG] = ZT_EV_PLUG,	      [ZT_BLK_UNPLUG] = ZT_EV_UNPLUG,
+		[ZT_BLK_UNPLUG_TIMER] = ZT_EV_UNPLUG, [ZT_BLK_INSERT] = ZT_EV_INSERT,
+		[ZT_BLK_SPLIT] = ZT_EV_SPLIT,	      [ZT_BLK_BOUNCE] = ZT_EV_BOUNCE,
+		[ZT_BLK_REMAP] = ZT_EV_REMAP,	      [ZT_BLK_DRIVER_DATA] = ZT_EV_DRIVER_DATA,
+		[ZT_BLK_ZONE_PLUG] = ZT_EV_ZONE_PLUG, [ZT_BLK_ZONE_UNPLUG] = ZT_EV_ZONE_UNPLUG,
 	};
 	uint64_t categories = zt_blk_categories(record);
 	bool of_request = categories & (ZT_TC_FS | ZT_TC_PC);
@@ -157,7 +148,8 @@ static void decode_io(const struct zt_blk_record *record, struct zt_event *event
 		event->code |= ZT_BLK_HAD_NO_SECTOR;
 		if (event->op == ZT_OP_FLUSH)
 			event->sector = 0;
-	} else if (!record->sector && event->op == ZT_OP_UNKNOWN && event->flags & ZT_F_PASSTHROUGH) {
+	} else if (!record->sector && event->op == ZT_OP_UNKNOWN &&
+		   event->flags & ZT_F_PASSTHROUGH) {
 		event->sector = ZT_NO_SECTOR;
 	}
 	switch (event->kind) {

@@ -41,11 +41,10 @@ static const struct {
 
 /* In the order of their bits. */
 static const char *const names[] = {
-	"read",	       "write",	     "flush",	       "sync",	      "queue",
-	"requeue",     "issue",	     "complete",       "fs",	      "pc",
-	"notify",      "ahead",	     "meta",	       "discard",     "drv-data",
-	"fua",	       "zone-append", "zone-reset",    "zone-reset-all", "zone-finish",
-	"zone-open",   "zone-close", "write-zeroes",
+	"read",		  "write",	 "flush",     "sync",	    "queue",	    "requeue",
+	"issue",	  "complete",	 "fs",	      "pc",	    "notify",	    "ahead",
+	"meta",		  "discard",	 "drv-data",  "fua",	    "zone-append",  "zone-reset",
+	"zone-reset-all", "zone-finish", "zone-open", "zone-close", "write-zeroes",
 };
 
 void zt_categories_print(struct zt_text *out, uint64_t categories)
@@ -92,7 +91,8 @@ static uint64_t operation_categories(const struct zt_event *event)
 	case ZT_OP_OTHER:
 		return ZT_TC_READ;
 	case ZT_OP_FLUSH:
-		/* Only the request that goes to the device is a flush; the rest are empty writes. */
+		/* Only the request that goes to the device is a flush; the rest are empty writes.
+		 */
 		if (event->kind == ZT_EV_ISSUE || event->flags & ZT_F_PASSTHROUGH ||
 		    (event->flags & (ZT_F_FLUSH_SEQUENCE | ZT_F_SYNC)) == ZT_F_FLUSH_SEQUENCE)
 			return ZT_TC_READ | ZT_TC_FLUSH;

@@ -24,7 +24,8 @@ static void count_loss(struct losses *losses, unsigned int version, const struct
 		struct zt_event read_back = { .bytes = event->bytes };
 
 		categories = zt_event_categories(event);
-		zt_blk_decode_operation(version == 7 ? (uint16_t)categories : categories, &read_back);
+		zt_blk_decode_operation(version == 7 ? (uint16_t)categories : categories,
+					&read_back);
 		losses->unnamed += read_back.op != event->op;
 	}
 }

@@ -136,7 +136,8 @@ void zt_blk_set_format(struct zt_facts *facts, unsigned int version)
 void zt_blk_input_account(struct zt_blk_input *input, struct zt_facts *facts)
 {
 	if (input->cut_bytes)
-		zt_blk_incomplete(facts, "%s is cut off, in a record that starts at offset %" PRIu64,
+		zt_blk_incomplete(facts,
+				  "%s is cut off, in a record that starts at offset %" PRIu64,
 				  input->name, input->offset + input->start);
 	/* Without a gap the format cannot say: most drops leave none. */
 	if (input->gaps)

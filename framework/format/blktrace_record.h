@@ -129,7 +129,7 @@ void zt_blk_encoder_free(struct zt_blk_encoder *encoder);
 enum zt_blk_remark {
 	ZT_BLK_HAD_CGROUP = 1 << 0,
 	ZT_BLK_HAD_NO_SECTOR = 1 << 1, /* the record's sector was all ones */
-	ZT_BLK_HAD_DATA = 1 << 2, /* a line of text said R, but not how many bytes */
+	ZT_BLK_HAD_DATA = 1 << 2,      /* a line of text said R, but not how many bytes */
 };
 
 /* Where an event's text is for people, a cgroup's id is in its value and not in its payload. */

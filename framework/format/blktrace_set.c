@@ -51,7 +51,8 @@ void zt_blk_find_members(const char *stem, zt_blk_members *members)
 		if (!zt_starts_with(entry->d_name, prefix))
 			continue;
 		digits = entry->d_name + strlen(prefix);
-		if (digits[strspn(digits, "0123456789")] || !zt_parse_number(digits, &member.number))
+		if (digits[strspn(digits, "0123456789")] ||
+		    !zt_parse_number(digits, &member.number))
 			continue;
 		member.path = zt_format("%s" ZT_BLK_SUFFIX "%s", stem, digits);
 		zt_vec_push(members, member);
@@ -124,7 +125,8 @@ static void set_close(struct zt_source *source)
 	free(set);
 }
 
-/* Each CPU's idle task has pid 0. blkparse calls them all by the first name in its first batches. */
+/* Each CPU's idle task has pid 0. blkparse calls them all by the first name in its first batches.
+ */
 static void find_idle_task(const struct zt_blk_input *input, struct zt_facts *facts)
 {
 	struct zt_blk_record record;
@@ -140,7 +142,8 @@ static void find_idle_task(const struct zt_blk_input *input, struct zt_facts *fa
 		if (!zt_blk_is_note(&record))
 			seen++;
 		else if (!record.pid && (uint16_t)record.action == ZT_BLK_NOTE_PROCESS)
-			zt_facts_set(facts, "idle-task", "%.*s", record.payload_size, record.payload);
+			zt_facts_set(facts, "idle-task", "%.*s", record.payload_size,
+				     record.payload);
 	}
 }
 

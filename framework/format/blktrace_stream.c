@@ -34,7 +34,8 @@ struct stream {
 	uint64_t newest;
 	uint64_t given_time;
 	uint64_t late;
-	/* On a live pipe, what had come by mark_clock is released once it has waited long enough. */
+	/* On a live pipe, what had come by mark_clock is released once it has waited long enough.
+	 */
 	uint64_t mark_clock;
 	uint64_t mark_time;
 	char text[ZT_BLK_MAX_PAYLOAD + 1];
@@ -166,7 +167,8 @@ static int stream_next(struct zt_source *source, struct zt_event *event, struct 
 	}
 	entry = &stream->entries.items[stream->next++];
 	zt_blk_parse(stream->window + entry->offset, entry->size, &record, &fault);
-	record.time = zt_blk_is_note(&record) ? ZT_MAX(entry->time, stream->given_time) : entry->time;
+	record.time =
+		zt_blk_is_note(&record) ? ZT_MAX(entry->time, stream->given_time) : entry->time;
 	stream->late += record.time < stream->given_time;
 	stream->given_time = ZT_MAX(stream->given_time, record.time);
 	zt_blk_decode(&record, event, stream->text);

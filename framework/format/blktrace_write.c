@@ -57,8 +57,9 @@ static int reach_cpu(struct zt_blktrace_writer *writer, size_t cpu)
 			       ZT_BLK_MAX_CPUS - 1);
 	while (writer->members.count <= cpu) {
 		struct member *member = zt_vec_add(&writer->members);
-		int ret = writer->one_stream ? 0 :
-					       open_member(writer, member, writer->members.count - 1);
+		int ret = writer->one_stream
+				  ? 0
+				  : open_member(writer, member, writer->members.count - 1);
 
 		if (ret)
 			return ret;

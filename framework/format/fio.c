@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writes the requests that succeeded as a version 2 iolog, which a zoned device accepts in order. */
+/* Writes the requests that succeeded as a version 2 iolog, which a zoned device accepts in order.
+ */
 #include "format/fio.h"
 
 #include <inttypes.h>
@@ -52,8 +53,8 @@ static bool is_reset(enum zt_op op)
 static void take_request(void *context, const struct zt_request *request)
 {
 	struct log *log = context;
-	bool has_extent = is_write(request->op) || request->op == ZT_OP_READ ||
-			  request->op == ZT_OP_DISCARD;
+	bool has_extent =
+		is_write(request->op) || request->op == ZT_OP_READ || request->op == ZT_OP_DISCARD;
 	bool appended = is_write(request->op) && request->landed != ZT_NO_SECTOR;
 
 	if (request->issued == ZT_NEVER)
@@ -62,8 +63,8 @@ static void take_request(void *context, const struct zt_request *request)
 		log->failed++;
 	} else if (request->op == ZT_OP_APPEND && !appended) {
 		log->unfinished++;
-	} else if (has_extent ? !request->bytes || request->sector == ZT_NO_SECTOR :
-				request->op != ZT_OP_FLUSH && !is_reset(request->op)) {
+	} else if (has_extent ? !request->bytes || request->sector == ZT_NO_SECTOR
+			      : request->op != ZT_OP_FLUSH && !is_reset(request->op)) {
 		log->left_out[request->op]++;
 	} else {
 		*zt_vec_add(&log->entries) = (struct entry){
@@ -96,8 +97,8 @@ static int read_requests(struct zt_source *source, struct log *log, struct zt_er
 
 static int compare_pairs(uint64_t left, uint64_t right, uint64_t then_left, uint64_t then_right)
 {
-	return left != right ? zt_compare_u64(&left, &right) :
-			       zt_compare_u64(&then_left, &then_right);
+	return left != right ? zt_compare_u64(&left, &right)
+			     : zt_compare_u64(&then_left, &then_right);
 }
 
 static int by_issue(const void *left_entry, const void *right_entry)
@@ -163,11 +164,13 @@ static void order_appends(struct log *log)
 			*filling = ++serial;
 			log->refills += (*zt_map_at(&ever_written, zone_key(entry)))++ == 1;
 		}
-		*zt_vec_add(&writes) = (struct write){ *filling, entry - log->entries.items, *entry };
+		*zt_vec_add(&writes) =
+			(struct write){ *filling, entry - log->entries.items, *entry };
 	}
 	zt_vec_sort(&writes, by_place);
 	for (size_t first = 0, end = 0; first < writes.count; first = end) {
-		while (end < writes.count && writes.items[end].filling == writes.items[first].filling)
+		while (end < writes.count &&
+		       writes.items[end].filling == writes.items[first].filling)
 			end++;
 		order_filling(log, writes.items + first, end - first);
 	}
@@ -223,9 +226,10 @@ static void print_log(FILE *out, struct log *log, const struct zt_facts *facts, 
 
 		if (!(*zt_map_at(&devices, entry->dev))++) {
 			fprintf(out, "%s add\n%s open\n", path.text, path.text);
-			zt_strings_addf(notes,
-					"the log names %s; fio's --replay_redirect=DEV sends it elsewhere",
-					path.text);
+			zt_strings_addf(
+				notes,
+				"the log names %s; fio's --replay_redirect=DEV sends it elsewhere",
+				path.text);
 		}
 		print_entry(out, log, path.text, entry);
 	}
@@ -254,8 +258,9 @@ static void note_losses(const struct log *log, zt_strings *notes)
 		if (log->left_out[op])
 			zt_strings_addf(notes, "%s requests left out: %" PRIu64, zt_op_name(op),
 					log->left_out[op]);
-	note_count(notes, "zones that are written again after a reset, where fio fails and "
-			  "'zonetest replay' does not",
+	note_count(notes,
+		   "zones that are written again after a reset, where fio fails and "
+		   "'zonetest replay' does not",
 		   log->refills);
 }
 

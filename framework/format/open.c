@@ -24,8 +24,8 @@ static int open_set(const char *stem, struct zt_source **source, struct zt_error
 	if (!members.count && zt_is_folder(stem))
 		return zt_fail(err, -EISDIR, "%s is a folder, not a trace", stem);
 	if (!members.count)
-		return zt_fail(err, -ENOENT, "%s: no such file, nor any %s" ZT_BLK_SUFFIX "CPU", stem,
-			       stem);
+		return zt_fail(err, -ENOENT, "%s: no such file, nor any %s" ZT_BLK_SUFFIX "CPU",
+			       stem, stem);
 	ret = zt_blk_set_source(&members, source, err);
 	zt_vec_for_each(member, &members)
 		wanted += member->number == wanted;

@@ -69,7 +69,8 @@ static struct zt_text random_file(uint64_t seed, unsigned int version, bool swap
 		record.action = categories << ZT_BLK_CATEGORY_SHIFT | action;
 		record.dev = roll(&seed);
 		record.error = roll(&seed) % 2 ? roll(&seed) : 0;
-		record.payload_size = action < ZT_BLK_PLUG && roll(&seed) % 2 ? 0 : 24 + roll(&seed) % 40;
+		record.payload_size =
+			action < ZT_BLK_PLUG && roll(&seed) % 2 ? 0 : 24 + roll(&seed) % 40;
 		record.payload = (const uint8_t *)payload;
 		add_record(&file, &record, version, swapped);
 	}
@@ -95,7 +96,8 @@ START_TEST(a_round_trip_keeps_every_bit_in_either_byte_order)
 	ck_assert_ok(zt_source_open(zt_test_path(_i / 4 ? "in" : "in.blktrace.0"), &source, &err),
 		     &err);
 	ck_assert_ok(zt_blktrace_export(source, &target, &notes, &err), &err);
-	ck_assert_ok(zt_file_read(zt_test_path("out.blktrace.0"), FILE_LIMIT, &written, &err), &err);
+	ck_assert_ok(zt_file_read(zt_test_path("out.blktrace.0"), FILE_LIMIT, &written, &err),
+		     &err);
 	ck_assert_uint_eq(written.length, native.length);
 	ck_assert(!memcmp(written.data, native.data, native.length));
 	source->close(source);
@@ -174,8 +176,9 @@ START_TEST(a_cut_file_gives_its_whole_records)
 		add_queue(&file, 0, i, i);
 	for (size_t size = 96; size < file.length; size += 7) {
 		save("cut.blktrace.0", &file, size);
-		ck_assert_ok(zt_trace_open(&trace, zt_test_path(_i ? "cut" : "cut.blktrace.0"), &err),
-			     &err);
+		ck_assert_ok(
+			zt_trace_open(&trace, zt_test_path(_i ? "cut" : "cut.blktrace.0"), &err),
+			&err);
 		ck_assert_uint_eq(trace.events.count, 2);
 		ck_assert_int_eq(!zt_facts_get(&trace.facts, "incomplete"), size == 96);
 		zt_trace_free(&trace);
@@ -230,8 +233,14 @@ END_TEST
 
 START_TEST(captured_events_print_with_zone_letters_and_harmless_names)
 {
-	struct zt_event event = { .kind = ZT_EV_QUEUE, .op = ZT_OP_APPEND, .time = 50, .sector = 64,
-				  .bytes = 4096, .dev = ZT_DEV(259, 1), .pid = 7, .text = "a\033b\n" };
+	struct zt_event event = { .kind = ZT_EV_QUEUE,
+				  .op = ZT_OP_APPEND,
+				  .time = 50,
+				  .sector = 64,
+				  .bytes = 4096,
+				  .dev = ZT_DEV(259, 1),
+				  .pid = 7,
+				  .text = "a\033b\n" };
 	struct zt_blkparse_printer *printer;
 	ZT_AUTOFREE char *text = NULL;
 	struct zt_facts facts = {};
@@ -248,8 +257,9 @@ START_TEST(captured_events_print_with_zone_letters_and_harmless_names)
 	zt_blkparse_print(printer, &event);
 	ck_assert_int_eq(zt_blkparse_finish(printer), 0);
 	fclose(out);
-	ck_assert_str_eq(text, "259,1    0        1     0.000000000     7  Q  ZA 64 + 8 [a\\x1bb\\x0a]\n"
-			       "259,1    0        2     0.000000010     7  C  ZA 72 + 8 [0]\n");
+	ck_assert_str_eq(text,
+			 "259,1    0        1     0.000000000     7  Q  ZA 64 + 8 [a\\x1bb\\x0a]\n"
+			 "259,1    0        2     0.000000010     7  C  ZA 72 + 8 [0]\n");
 }
 END_TEST
 

@@ -89,10 +89,14 @@ START_TEST(every_event_is_missed_if_lost_and_extra_if_doubled)
 		expect_finding(&trace, original.witness, "missing");
 		trace.witnessed.items[i] = original;
 		zt_vec_push(&trace.witnessed, original);
-		/* The line of a zone operation has no sector, so its double fits one that is hidden. */
-		expect_finding(&trace, original.witness,
-			       _i && !original.bytes && !(original.flags & (ZT_F_PASSTHROUGH | ZT_F_PREFLUSH)) ?
-				       "filter" : "extra");
+		/* The line of a zone operation has no sector, so its double fits one that is
+		 * hidden. */
+		expect_finding(
+			&trace, original.witness,
+			_i && !original.bytes &&
+					!(original.flags & (ZT_F_PASSTHROUGH | ZT_F_PREFLUSH))
+				? "filter"
+				: "extra");
 		trace.witnessed.count--;
 		tried++;
 	}
@@ -199,7 +203,8 @@ END_TEST
 START_TEST(a_line_gives_an_event_or_a_complaint)
 {
 	struct zt_trace trace = {};
-	struct zt_tracer tracer = { .options.witness = ZT_WITNESS_FTRACE, .sink = zt_trace_add,
+	struct zt_tracer tracer = { .options.witness = ZT_WITNESS_FTRACE,
+				    .sink = zt_trace_add,
 				    .context = &trace };
 	const struct zt_event *event;
 
@@ -242,7 +247,8 @@ ZT_SUITE(witness)
 	tcase_add_loop_test(tests, every_event_is_missed_if_lost_and_extra_if_doubled, 0, 2);
 	tcase_add_loop_test(tests, a_wrong_field_is_named, 0, ZT_COUNT(spoilings));
 	tcase_add_test(tests, wrong_letters_and_actions_are_named);
-	tcase_add_loop_test(tests, filters_and_drop_counts_are_held_to_their_word, 0, ZT_COUNT(orders));
+	tcase_add_loop_test(tests, filters_and_drop_counts_are_held_to_their_word, 0,
+			    ZT_COUNT(orders));
 	tcase_add_test(tests, a_line_gives_an_event_or_a_complaint);
 	tcase_add_loop_test(tests, a_bad_declaration_is_explained, 0, ZT_COUNT(mistakes));
 }
