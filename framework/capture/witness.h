@@ -21,9 +21,9 @@ struct zt_witnesses;
  * Call both while the device is quiet, from the thread that runs the workload: start just after
  * BPF capture starts, and stop just before it stops. @facts are the trace's; starting reads the
  * geometry from them and adds witness.NAME, and stopping adds the drops as lost.NAME. With no
- * declaration, *@witnesses is NULL and stopping does nothing.
+ * declaration, *@started is NULL and stopping does nothing.
  */
-int zt_witnesses_start(struct zt_witnesses **witnesses, const zt_strings *declarations,
+int zt_witnesses_start(struct zt_witnesses **started, const zt_strings *declarations,
 		       const char *device, struct zt_facts *facts, struct zt_error *err);
 /* Gives the tracers' events to @sink on the calling thread, and frees @witnesses. */
 int zt_witnesses_stop(struct zt_witnesses *witnesses, zt_event_sink sink, void *context,

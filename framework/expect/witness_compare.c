@@ -279,7 +279,8 @@ static size_t report_unpaired(const struct zt_hearing *hearing, const zt_stateme
 		count++;
 		if (excused)
 			continue;
-		claim.what = what = subject(missing ? "records every" : "invents no", statement);
+		what = subject(missing ? "records every" : "invents no", statement);
+		claim.what = what;
 		claim.event = missing ? statement->event : NULL;
 		text = describe(statement, ~0U);
 		zt_hearing_find(hearing, &claim, "%s\n%s", missing ? text : "no such event",

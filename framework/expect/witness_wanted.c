@@ -259,8 +259,8 @@ static void want_accounting(struct terms *terms, struct view view)
 		view.any_bytes = false;
 		wanted = want_block_line(terms, &view);
 		wanted->stated &= ~(1U << ZT_ASPECT_PRIORITY);
-		/* A batch of completions accounts only for requests that are timed. */
-		if (passthrough)
+		/* It fires only for requests that are timed, which these two sorts need not be. */
+		if (passthrough || (event->op == ZT_OP_FLUSH && view.categories & ZT_TC_READ))
 			wanted->duty = ZT_OPTIONAL;
 	} else if (terms->kinds[ZT_EV_IO_START] &&
 		   (event->kind == ZT_EV_GETRQ ||

@@ -58,10 +58,10 @@ struct zt_blktrace_totals {
 struct zt_blktrace_writer;
 
 /* @facts are those of the source that the events come from. */
-int zt_blktrace_start(struct zt_blktrace_writer **writer, const struct zt_blktrace_target *target,
+int zt_blktrace_start(struct zt_blktrace_writer **started, const struct zt_blktrace_target *target,
 		      const struct zt_facts *facts, struct zt_error *err);
 /* A zt_event_sink, for events in time order. Passes over those that the version cannot hold. */
-int zt_blktrace_add(void *writer, const struct zt_event *event);
+int zt_blktrace_add(void *context, const struct zt_event *event);
 /* Hands all that was added to the files or the pipe. */
 int zt_blktrace_flush(struct zt_blktrace_writer *writer);
 struct zt_blktrace_totals zt_blktrace_totals(const struct zt_blktrace_writer *writer,
