@@ -256,7 +256,8 @@ static void want_accounting(struct terms *terms, struct view view)
 	if (event->kind == ZT_EV_COMPLETE && terms->kinds[ZT_EV_IO_DONE]) {
 		view.kind = ZT_EV_IO_DONE;
 		view.bytes = 0;
-		view.any_bytes = false;
+		/* A batch leaves the length of a passthrough request as it was. */
+		view.any_bytes = passthrough;
 		wanted = want_block_line(terms, &view);
 		wanted->stated &= ~(1U << ZT_ASPECT_PRIORITY);
 		/* It fires only for requests that are timed, which these two sorts need not be. */
