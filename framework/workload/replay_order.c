@@ -4,19 +4,29 @@
 
 #include "workload/replay.h"
 
-/* The write, still unordered but in flight with the one at @at, that starts at @wp; else @at. */
-static size_t find_write_at(const zt_replay_commands *commands, size_t at, uint64_t wp)
+/*
+ * Of the commands in flight with the one at @at, which the zone took next: the write at its write
+ * pointer, or failing that a reset, if a write is waiting. A write at the start may as well have
+ * followed the reset of an empty zone.
+ */
+static size_t find_next(const zt_replay_commands *commands, size_t at, uint64_t start, uint64_t wp)
 {
-	uint64_t completed = commands->items[at].completed;
+	const struct zt_replay_command *first = &commands->items[at];
 	size_t end = ZT_MIN(commands->count, at + ZT_MAX_DEPTH);
+	size_t reset = at;
 
-	for (size_t i = at; i < end && (i == at || commands->items[i].issued < completed); i++) {
+	if (first->access.op == ZT_OP_RESET && wp == start)
+		return at;
+	for (size_t i = at; i < end && (i == at || commands->items[i].issued < first->completed);
+	     i++) {
 		const struct zt_access *access = &commands->items[i].access;
 
 		if (zt_op_writes(access->op) && access->sector == wp)
 			return i;
+		if (reset == at && access->op == ZT_OP_RESET && access->sector == start)
+			reset = i;
 	}
-	return at;
+	return zt_op_writes(first->access.op) ? reset : at;
 }
 
 static void move_forward(zt_replay_commands *commands, size_t from, size_t to)
@@ -39,7 +49,6 @@ void zt_replay_order(zt_replay_commands *commands, const struct zt_device *devic
 		const struct zt_access *access = &commands->items[at].access;
 		uint64_t zone = access->sector / zone_sectors;
 		uint64_t start = zone * zone_sectors;
-		bool resets = access->op == ZT_OP_RESET;
 
 		for (uint32_t i = 0; access->op == ZT_OP_RESET_ALL && i < device->zone_count; i++)
 			wps[i] = i * zone_sectors;
@@ -47,9 +56,7 @@ void zt_replay_order(zt_replay_commands *commands, const struct zt_device *devic
 		    access->op == ZT_OP_FLUSH ||
 		    device->zones.items[zone].state == ZT_ZONE_CONVENTIONAL)
 			continue;
-		/* A write at the start may as well have followed the reset of an empty zone. */
-		if (!resets || wps[zone] != start)
-			move_forward(commands, find_write_at(commands, at, wps[zone]), at);
+		move_forward(commands, find_next(commands, at, start, wps[zone]), at);
 		if (zt_op_writes(access->op))
 			wps[zone] = access->sector + access->bytes / ZT_SECTOR_BYTES;
 		else if (access->op == ZT_OP_RESET)
