@@ -66,12 +66,15 @@ static void add_plain(struct draft *draft, enum zt_op op, unsigned int zone)
 	zt_draft_add(draft, &move);
 }
 
-/* Keeps clear of two known crashes, which have cases of their own. */
+/* Keeps clear of two known crashes and a hang, which have cases of their own. */
 static bool may_poll(const struct draft *draft, const struct move *move)
 {
 	const struct zt_facts *facts = draft->generator->facts;
 
 	if (!zt_facts_has(facts, "poll"))
+		return false;
+	if (move->block && move->sectors > draft->rules.block &&
+	    zt_condition_holds("kernel<6.5", facts))
 		return false;
 	if (move->block)
 		return move->op == ZT_OP_READ || !zt_facts_has(facts, "write-plugging");
