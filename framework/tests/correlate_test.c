@@ -84,11 +84,15 @@ static const struct {
 	  WRITE
 	  "block.remap id=20 dev=1,1; block.issue id=30 link=20; block.bio-complete id=20; block.complete id=30",
 	  "matched c1 5;" },
-	{ "a report by ioctl, beside another thread's",
-	  "cmd.submit id=1 op=report flags=ioctl,passthrough pid=5; block.insert id=30 link=77 pid=5;"
-	  "block.issue id=30 link=77 pid=6; block.issue id=31 pid=6; block.complete id=30; block.complete id=31;"
+	{ "a report by ioctl, beside another thread's command",
+	  "cmd.submit id=1 op=report flags=ioctl,passthrough pid=5; block.insert id=30 pid=5;"
+	  "block.issue id=30 pid=6; block.issue id=31 pid=6 op=other; block.complete id=31; block.complete id=30 op=report;"
 	  "cmd.result id=1 pid=5; block.issue id=30 pid=5; block.complete id=30",
 	  "matched c1 3; matched 2; matched 2;" },
+	{ "a report that a worker sends, beside one that is under way",
+	  "cmd.submit id=1 op=report flags=ioctl,passthrough pid=5; cmd.submit id=2 pid=6;"
+	  "block.issue id=30 pid=5; block.issue id=31 pid=43; block.complete id=30; block.complete id=31",
+	  "matched c1 2; matched c2 2;" },
 
 	{ "no identity: merges of both sorts",
 	  "block.queue op=write sector=8 bytes=4K; block.getrq; block.queue sector=16; block.merge;"

@@ -83,7 +83,7 @@ static void follow_link(struct zt_by_identity *matcher, struct life *life,
 	if (event->flags & ZT_F_PASSTHROUGH) {
 		/* Later steps may run in any thread, so only the first can go by its pid. */
 		if (!life->request.command && !life->inserted && !life->at_device)
-			life->request.command = zt_origins_command(&matcher->origins, event);
+			life->request.command = zt_origins_claim(&matcher->origins, event);
 	} else if (event->link != life->link) {
 		bio = zt_origins_bio(&matcher->origins, event->link);
 		if (bio && !bio->ended) {

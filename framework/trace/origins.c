@@ -11,6 +11,16 @@
 #define SWEEPS_WHEN_OPEN 13
 #define LONGEST_PLUG_SEARCH 1024
 
+/* A ZT_F_IOCTL command that its thread is in. It fits a map's value. */
+union call {
+	uint64_t value;
+	struct {
+		uint32_t command;
+		uint16_t requests;
+		uint8_t op;
+	};
+};
+
 static struct zt_origin *find(const struct zt_origin_table *table, uint64_t id)
 {
 	uint64_t position = zt_map_get(&table->positions, id);
@@ -60,7 +70,41 @@ uint32_t zt_origins_command(struct zt_origins *origins, const struct zt_event *e
 
 	if (kiocb && !kiocb->ended)
 		return kiocb->command;
-	return (uint32_t)zt_map_get(&origins->blocked_threads, event->pid);
+	return (union call){ zt_map_get(&origins->blocked_threads, event->pid) }.command;
+}
+
+/* Of the calls that wait for this operation, the one that has had the fewest requests. */
+static uint64_t *likeliest_call(const struct zt_origins *origins, uint8_t op)
+{
+	uint64_t *best = NULL;
+
+	zt_map_for_each(slot, &origins->blocked_threads) {
+		union call call = { slot->value };
+
+		if (call.op == op && (!best || call.requests < (union call){ *best }.requests))
+			best = &slot->value;
+	}
+	return best;
+}
+
+/*
+ * When a thread moves to another CPU, a worker sends the request that it waits for. That has no
+ * insert event and no link, so nothing but its operation ties it to the call.
+ */
+uint32_t zt_origins_claim(struct zt_origins *origins, const struct zt_event *event)
+{
+	uint64_t *value = zt_map_find(&origins->blocked_threads, event->pid);
+	uint32_t command = zt_origins_command(origins, event);
+	union call call;
+
+	if (!command && !event->link && origins->blocked_threads.count)
+		value = likeliest_call(origins, event->op);
+	if (!value)
+		return command;
+	call.value = *value;
+	call.requests++;
+	*value = call.value;
+	return command ?: call.command;
 }
 
 static void open_command(struct zt_origins *origins, struct zt_event *event)
@@ -68,14 +112,16 @@ static void open_command(struct zt_origins *origins, struct zt_event *event)
 	event->command = ++origins->ledger->commands;
 	*zt_map_at(&origins->open_commands, event->id) = event->command;
 	if (event->flags & ZT_F_IOCTL)
-		*zt_map_at(&origins->blocked_threads, event->pid) = event->command;
+		*zt_map_at(&origins->blocked_threads, event->pid) =
+			(union call){ .command = event->command, .op = event->op }.value;
 }
 
 static void close_command(struct zt_origins *origins, struct zt_event *event)
 {
 	event->command = (uint32_t)zt_map_get(&origins->open_commands, event->id);
 	zt_map_remove(&origins->open_commands, event->id);
-	if (zt_map_get(&origins->blocked_threads, event->pid) == event->command)
+	if ((union call){ zt_map_get(&origins->blocked_threads, event->pid) }.command ==
+	    event->command)
 		zt_map_remove(&origins->blocked_threads, event->pid);
 }
 

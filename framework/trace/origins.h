@@ -36,7 +36,7 @@ struct zt_origin_table {
 struct zt_origins {
 	struct zt_ledger *ledger;
 	struct zt_map open_commands;   /* id to number */
-	struct zt_map blocked_threads; /* pid to the number of its ZT_F_IOCTL command */
+	struct zt_map blocked_threads; /* pid to its ZT_F_IOCTL command */
 	struct zt_origin_table kiocbs;
 	struct zt_origin_table bios;
 	/* For the kernel's own zone plug events, which name a place and no bio. */
@@ -52,6 +52,8 @@ struct zt_origin *zt_origins_bio(struct zt_origins *origins, uint64_t id);
 /* The command of the io_kiocb that @event links to, else of the system call that its thread is in.
  */
 uint32_t zt_origins_command(struct zt_origins *origins, const struct zt_event *event);
+/* The same for a new passthrough request, which a worker may send on behalf of the thread. */
+uint32_t zt_origins_claim(struct zt_origins *origins, const struct zt_event *event);
 void zt_origins_free(struct zt_origins *origins);
 
 #endif
