@@ -242,7 +242,11 @@ static void judge_status(const struct passage *passage)
 			return;
 		failure = request->status;
 	}
-	/* Bios that wait behind a failed write get EIO, and multipath tries another path. */
+	/* A piece that waits behind a failed write is refused, with a status of its own. */
+	zt_list_for_each(event, passage->inquiry->trace, passage->command->events)
+		if (event->kind == ZT_EV_BIO_COMPLETE && event->status &&
+		    event->status == result->status)
+			return;
 	if (failure && !(result->status == -EIO && passage->command->requests.count > 1) &&
 	    result->op != ZT_OP_WRITE_ZEROES)
 		zt_violate(passage->inquiry, &same_result, result, "%s, as a request got\n%s",
