@@ -129,7 +129,7 @@ static bool follows_place(struct zt_filter *filter, const struct zt_event *event
 {
 	if (!is_in_place(filter, event))
 		return !event->op && set_has(&filter->placed_commands, event->command) &&
-		       !zt_kind_field(event->kind, "sector");
+		       !filter->legend->has_place[event->kind];
 	if (event->op)
 		set_add(&filter->placed_commands, event->command);
 	return true;

@@ -12,6 +12,8 @@ void zt_legend_start(struct zt_legend *legend, const struct zt_facts *facts, uin
 		.zone_sectors =
 			(zone_size ?: zt_facts_number(facts, "zone-size")) / ZT_SECTOR_BYTES,
 	};
+	for (int kind = 0; kind < ZT_EV_COUNT; kind++)
+		legend->has_place[kind] = zt_kind_field(kind, "sector");
 }
 
 static const char *name_in(const struct zt_legend *legend, const struct zt_map *map, uint64_t key)
@@ -78,7 +80,7 @@ uint64_t zt_legend_zone(const struct zt_legend *legend, uint8_t op, uint32_t fla
 
 uint64_t zt_legend_event_zone(const struct zt_legend *legend, const struct zt_event *event)
 {
-	if (!legend->zone_sectors || !zt_kind_field(event->kind, "sector"))
+	if (!legend->zone_sectors || !legend->has_place[event->kind])
 		return ZT_NO_ZONE;
 	return zt_legend_zone(legend, event->op, event->flags, event->sector);
 }

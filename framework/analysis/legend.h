@@ -14,6 +14,7 @@ struct zt_legend {
 	uint64_t zone_sectors; /* 0 if unknown */
 	uint64_t start;	       /* the first event's time */
 	bool started;
+	bool has_place[ZT_EV_COUNT];
 	struct zt_map zone_names; /* each gives a position in @names, from 1 */
 	struct zt_map process_names;
 	ZT_VEC(struct zt_label) names;

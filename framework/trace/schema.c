@@ -246,7 +246,9 @@ void zt_event_print(struct zt_text *out, const struct zt_event *event)
 		} else if (field == &status_field && event->kind == ZT_EV_EXEC_END) {
 			zt_text_printf(out, " status=%d", event->status);
 		} else {
-			zt_text_printf(out, " %s=", field->name);
+			zt_text_append(out, " ", 1);
+			zt_text_append(out, field->name, strlen(field->name));
+			zt_text_append(out, "=", 1);
 			zt_field_print(out, field, zt_field_get(field, event));
 		}
 	}

@@ -13,15 +13,24 @@ cd "$work"
 
 declare -A cost peak
 
-# measure NAME COMMAND...: keeps its least milliseconds, and its peak memory in KiB.
+# repeat TIMES COMMAND...
+repeat() {
+	local left
+	for ((left = $1; left > 0; left--)); do
+		command time -o memory -f %M "${@:2}" >/dev/null 2>log || return
+	done
+}
+
+# measure NAME TIMES COMMAND...: keeps its least milliseconds, and its peak memory in KiB.
+# A short job runs ten times on end, so that it meets as much noise as a long one.
 measure() {
-	local name=$1 TIMEFORMAT='%3U %3S' round user system total
-	shift
+	local name=$1 times=$2 TIMEFORMAT='%3U %3S' round user system total
+	shift 2
 	for ((round = 0; round < rounds; round++)); do
-		{ time command time -o memory -f %M "$@" >/dev/null 2>log; } 2>clock ||
+		{ time repeat "$times" "$@"; } 2>clock ||
 			{ echo "$* failed: $(cat log)" >&2 && exit 1; }
 		read -r user system <clock
-		total=$((10#${user//[.,]/} + 10#${system//[.,]/}))
+		total=$(((10#${user//[.,]/} + 10#${system//[.,]/}) / times))
 		((total >= ${cost[$name]:-total + 1})) || cost[$name]=$total
 	done
 	peak[$name]=$(cat memory)
@@ -42,20 +51,22 @@ done
 [ "$(blkparse -q -i 500000 | grep -c '^259,0')" = "$("$ZT" stats --json 500000 | jq .events)" ]
 
 for events in 500000 5000000; do
-	measure "stats $events" "$ZT" stats $events
-	measure "stats of a .zt $events" "$ZT" stats $events.zt
-	measure "show --format blkparse $events" "$ZT" show --format blkparse $events
-	measure "show of a .zt $events" "$ZT" show $events.zt
-	measure "export to blktrace $events" "$ZT" export $events.zt --format blktrace -o -
+	times=$((5000000 / events))
+	measure "stats $events" $times "$ZT" stats $events
+	measure "stats of a .zt $events" $times "$ZT" stats $events.zt
+	measure "show --format blkparse $events" $times "$ZT" show --format blkparse $events
+	measure "show of a .zt $events" $times "$ZT" show $events.zt
+	measure "export to blktrace $events" $times "$ZT" export $events.zt --format blktrace -o -
 done
 for events in 100000 1000000; do
+	times=$((1000000 / events))
 	"$generate" append $events >appends.zt
-	measure "check $events" "$ZT" check appends.zt "$here/twenty-rules.expect"
+	measure "check $events" $times "$ZT" check appends.zt "$here/twenty-rules.expect"
 done
-measure blkparse blkparse -i 5000000
-measure dump blkparse -i 5000000 -O -d dump
-measure btt btt -i dump
-measure short-dump blkparse -i 1000000 -O -d dump
+measure blkparse 1 blkparse -i 5000000
+measure dump 1 blkparse -i 5000000 -O -d dump
+measure btt 1 btt -i dump
+measure short-dump 1 blkparse -i 1000000 -O -d dump
 
 ratio 'blkparse -d and btt against stats, 5M events' $((cost[dump] + cost[btt])) \
 	"${cost[stats 5000000]}" 'at least 10x'
