@@ -67,16 +67,20 @@ measure blkparse 1 blkparse -i 5000000
 measure dump 1 blkparse -i 5000000 -O -d dump
 measure btt 1 btt -i dump
 measure short-dump 1 blkparse -i 1000000 -O -d dump
+measure short-dump-and-text 1 blkparse -i 1000000 -d dump
 
-ratio 'blkparse -d and btt against stats, 5M events' $((cost[dump] + cost[btt])) \
+ratio 'blkparse -O -d and btt against stats, 5M events' $((cost[dump] + cost[btt])) \
 	"${cost[stats 5000000]}" 'at least 10x'
 ratio 'blkparse against show --format blkparse, 5M events' "${cost[blkparse]}" \
 	"${cost[show --format blkparse 5000000]}" 'at least 5x'
-ratio 'check with 20 rules against blkparse -d, 1M events' "${cost[check 1000000]}" \
+ratio 'check with 20 rules against blkparse -O -d, 1M events' "${cost[check 1000000]}" \
 	"${cost[short-dump]}" 'at most 1x'
+ratio 'the same against blkparse -d, which also prints' "${cost[check 1000000]}" \
+	"${cost[short-dump-and-text]}" 'at most 1x'
 ratio 'check at ten times the events' "${cost[check 1000000]}" "${cost[check 100000]}" 'linear'
 for job in stats 'stats of a .zt' 'show --format blkparse' 'show of a .zt' 'export to blktrace'; do
 	ratio "$job at ten times the events" "${cost[$job 5000000]}" "${cost[$job 500000]}" \
 		'at most 11x'
-	echo "$job, peak memory at 5M events: $((peak[$job 5000000] / 1024)) MiB (under 64 MiB)"
+	kib=${peak[$job 5000000]}
+	echo "$job, peak memory at 5M events: $((kib / 1024)) MiB (under 64 MiB)"
 done
