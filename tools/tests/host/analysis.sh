@@ -121,3 +121,10 @@ test_diff_of_result_folders() {
 	expect_exit 125 "$ZT" diff passed older
 	expect_exit 2 "$ZT" diff known "$SAMPLE"
 }
+
+test_diff_shows_zone_write_plugging() {
+	expect_exit 1 "$ZT" diff "$TOP"/framework/tests/data/both-routes-{6.1,6.12}.zt
+	expect_text out 'block write: zone.plug added'
+	expect_text out 'block.insert gone'
+	expect_exit 0 "$ZT" diff "$TOP/framework/tests/data/both-routes-6.12.zt" "$SAMPLE"
+}
