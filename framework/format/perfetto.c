@@ -12,12 +12,22 @@
 /* Far above any pid that the viewers treat specially. */
 #define FIRST_TID 100
 
+struct counter {
+	char *name;
+	const char *unit;
+	enum zt_layer layer;
+	bool is_set;
+	uint64_t value;
+};
+
 struct writer {
 	struct zt_json_stream json;
 	struct zt_timeline timeline;
 	uint32_t *first_tid; /* by track */
 	bool layer_used[ZT_LAYER_COUNT];
 	struct zt_text text;
+	ZT_VEC(struct counter) counters;
+	struct zt_map counter_index; /* by name, plus one */
 };
 
 static void begin_event(struct writer *writer, const char *phase, const char *name,
@@ -99,7 +109,10 @@ static void put_request(struct writer *writer, const struct zt_request *life)
 	struct zt_json_stream *json = &writer->json;
 	struct zt_zone_spot spot;
 
+	zt_text_clear(&writer->text);
+	zt_field_print(&writer->text, zt_kind_field(ZT_EV_ISSUE, "dev"), life->dev);
 	zt_js_number(json, "request", life->number);
+	zt_js_text(json, "dev", zt_text_str(&writer->text));
 	zt_js_number(json, "sector", life->sector);
 	zt_js_number(json, "bytes", life->bytes);
 	if (zt_zone_of_request(&writer->timeline.zones, life, &spot))
@@ -138,6 +151,8 @@ static void put_fields(struct writer *writer, const struct zt_slice *slice)
 	}
 	if (file)
 		zt_js_text(&writer->json, "file", file->name);
+	if (event->kind == ZT_EV_FILE_IO && slice->request)
+		zt_js_text(&writer->json, "op", zt_op_name(slice->request->op));
 }
 
 static void put_arguments(struct writer *writer, const struct zt_slice *slice)
@@ -149,7 +164,7 @@ static void put_arguments(struct writer *writer, const struct zt_slice *slice)
 		zt_js_text(json, "check", slice->remark->check);
 		zt_js_text(json, "expected", slice->remark->expected);
 		zt_js_text(json, "observed", slice->remark->observed);
-	} else if (slice->request) {
+	} else if (slice->request && !slice->bytes) {
 		put_request(writer, slice->request);
 		if (slice->event) {
 			zt_js_number(json, "queue", slice->event->queue);
@@ -224,15 +239,46 @@ static void put_arrow(struct writer *writer, const struct zt_arrow *arrow)
 	}
 }
 
-static void put_counter(struct writer *writer, enum zt_layer layer, const char *name,
-			const char *series, uint64_t time, uint64_t value)
+static void put_sample(struct writer *writer, const struct counter *counter, uint64_t time)
 {
-	begin_event(writer, "C", name, layer);
+	begin_event(writer, "C", counter->name, counter->layer);
 	put_time(writer, time);
 	zt_js_open(&writer->json, "args", '{');
-	zt_js_number(&writer->json, series, value);
+	zt_js_number(&writer->json, counter->unit, counter->value);
 	zt_js_close(&writer->json, '}');
 	end_event(writer);
+}
+
+/* The counter of this name, which is made if it is new. It holds until the next call. */
+ZT_PRINTF(4, 5)
+static struct counter *find_counter(struct writer *writer, enum zt_layer layer, const char *unit,
+				    const char *format, ...)
+{
+	uint64_t *index;
+	va_list args;
+
+	zt_text_clear(&writer->text);
+	va_start(args, format);
+	zt_text_vprintf(&writer->text, format, args);
+	va_end(args);
+	index = zt_map_at(&writer->counter_index, zt_hash_text(zt_text_str(&writer->text)));
+	if (!*index) {
+		zt_vec_push(
+			&writer->counters,
+			((struct counter){ zt_strdup(zt_text_str(&writer->text)), unit, layer }));
+		*index = writer->counters.count;
+	}
+	return &writer->counters.items[*index - 1];
+}
+
+static void set_counter(struct writer *writer, struct counter *counter, uint64_t time,
+			uint64_t value)
+{
+	if (counter->is_set && counter->value == value)
+		return;
+	counter->is_set = true;
+	counter->value = value;
+	put_sample(writer, counter, time);
 }
 
 /* Counts the requests whose both ends are known: with a lost completion it would never drop. */
@@ -240,12 +286,11 @@ static void put_queue_depth(struct writer *writer)
 {
 	const struct zt_trace *trace = writer->timeline.trace;
 	ZT_AUTOFREE bool *counted = zt_alloc(trace->requests.count + 1, sizeof(*counted));
-	struct zt_map depths = { 0 };
 
 	zt_vec_for_each(event, &trace->events) {
 		bool issues = event->kind == ZT_EV_ISSUE;
 		const struct zt_request *life;
-		uint64_t *depth;
+		struct counter *depth;
 
 		if (!event->request || (!issues && event->kind != ZT_EV_COMPLETE))
 			continue;
@@ -255,71 +300,63 @@ static void put_queue_depth(struct writer *writer)
 		    (life->completed == ZT_NEVER && !writer->timeline.is_whole))
 			continue;
 		counted[event->request] = issues;
-		depth = zt_map_at(&depths, life->dev);
-		*depth += issues ? 1 : -1;
-		put_counter(writer, ZT_LAYER_DRIVER, zt_device_label(trace, life->dev).text,
-			    "queue depth", event->time, *depth);
+		depth = find_counter(writer, ZT_LAYER_DRIVER, "requests", "%s queue depth",
+				     zt_device_label(trace, life->dev).text);
+		set_counter(writer, depth, event->time,
+			    issues ? depth->value + 1 : depth->value - 1);
 	}
-	zt_map_free(&depths);
 }
 
-static void put_zone_change(struct writer *writer, const struct zt_zone_change *change,
-			    const struct zt_zone_change *before)
+/* The number is padded, because the viewers sort counters by name. */
+static char *zone_label(const struct writer *writer, const struct zt_tracked_zone *zone)
+{
+	const struct zt_zone_track *zones = &writer->timeline.zones;
+	const struct zt_tracked_device *device = &zones->devices.items[zone->device];
+	int digits = snprintf(NULL, 0, "%" PRIu64, device->zones ? device->zones - 1 : 0);
+	struct zt_text label = { 0 };
+
+	if (zones->devices.count > 1)
+		zt_text_printf(&label, "%s ",
+			       zt_device_label(writer->timeline.trace, device->dev).text);
+	zt_text_printf(&label, "zone %0*" PRIu64, digits, zone->number);
+	if (zone->name)
+		zt_text_printf(&label, " (%s)", zone->name);
+	return zt_text_take(&label);
+}
+
+static void put_zone_change(struct writer *writer, const struct zt_zone_change *change)
 {
 	const struct zt_zone_track *zones = &writer->timeline.zones;
 	const struct zt_tracked_zone *zone = &zones->zones.items[change->zone];
-	const struct zt_tracked_device *device = &zones->devices.items[zone->device];
-	int digits = snprintf(NULL, 0, "%" PRIu64, device->zones ? device->zones - 1 : 0);
+	struct zt_label device =
+		zt_device_label(writer->timeline.trace, zones->devices.items[zone->device].dev);
+	ZT_AUTOFREE char *label = zone->used ? zone_label(writer, zone) : NULL;
+	const enum zt_layer layer = ZT_LAYER_ZONES;
 
-	zt_text_clear(&writer->text);
-	if (zones->devices.count > 1)
-		zt_text_printf(&writer->text, "%s ",
-			       zt_device_label(writer->timeline.trace, device->dev).text);
-	zt_text_printf(&writer->text, "zone %0*" PRIu64, digits, zone->number);
-	if (zone->name)
-		zt_text_printf(&writer->text, " (%s)", zone->name);
-	if (!before || before->state != change->state) {
-		ZT_AUTOFREE char *name = zt_format("%s state", zt_text_str(&writer->text));
-
-		put_counter(writer, ZT_LAYER_ZONES, name, "code", change->time, change->state);
-	}
-	if (!before || before->wp != change->wp) {
-		zt_text_printf(&writer->text, " write pointer");
-		put_counter(writer, ZT_LAYER_ZONES, zt_text_str(&writer->text), "bytes",
-			    change->time, change->wp * ZT_SECTOR_BYTES);
-	}
+	set_counter(writer, find_counter(writer, layer, "count", "%s open zones", device.text),
+		    change->time, change->open);
+	set_counter(writer, find_counter(writer, layer, "count", "%s active zones", device.text),
+		    change->time, change->active);
+	if (!label)
+		return;
+	set_counter(writer, find_counter(writer, layer, "code", "%s state", label), change->time,
+		    change->state);
+	set_counter(writer, find_counter(writer, layer, "bytes", "%s write pointer", label),
+		    change->time, change->wp * ZT_SECTOR_BYTES);
 }
 
-static void put_zones(struct writer *writer)
+static void put_counters(struct writer *writer)
 {
-	const struct zt_zone_track *zones = &writer->timeline.zones;
-	ZT_AUTOFREE size_t *last_of_zone = zt_alloc(zones->zones.count + 1, sizeof(size_t));
-	ZT_AUTOFREE size_t *last_of_device = zt_alloc(zones->devices.count + 1, sizeof(size_t));
-
-	for (size_t i = 0; i < zones->changes.count; i++) {
-		const struct zt_zone_change *changes = zones->changes.items, *change = &changes[i];
-		const struct zt_tracked_zone *zone = &zones->zones.items[change->zone];
-		struct zt_label device = zt_device_label(writer->timeline.trace,
-							 zones->devices.items[zone->device].dev);
-		size_t before = last_of_device[zone->device];
-
-		for (int active = 0; active < 2; active++) {
-			uint32_t count = active ? change->active : change->open;
-
-			if (before && count == (active ? changes[before - 1].active
-						       : changes[before - 1].open))
-				continue;
-			zt_text_clear(&writer->text);
-			zt_text_printf(&writer->text, "%s %s", device.text,
-				       active ? "active" : "open");
-			put_counter(writer, ZT_LAYER_ZONES, zt_text_str(&writer->text), "zones",
-				    change->time, count);
-		}
-		before = last_of_zone[change->zone];
-		if (zone->used)
-			put_zone_change(writer, change, before ? &changes[before - 1] : NULL);
-		last_of_zone[change->zone] = last_of_device[zone->device] = i + 1;
+	put_queue_depth(writer);
+	zt_vec_for_each(change, &writer->timeline.zones.changes)
+		put_zone_change(writer, change);
+	/* chrome://tracing draws a counter only up to its last sample. */
+	zt_vec_for_each(counter, &writer->counters) {
+		put_sample(writer, counter, writer->timeline.end);
+		free(counter->name);
 	}
+	zt_vec_free(&writer->counters);
+	zt_map_free(&writer->counter_index);
 }
 
 /* Some loss has no time, so the total stands at the start, across all tracks. */
@@ -358,8 +395,7 @@ static void put_timeline(struct writer *writer)
 		put_slice(writer, &timeline->slices.items[timeline->order[i]]);
 	zt_vec_for_each(arrow, &timeline->arrows)
 		put_arrow(writer, arrow);
-	put_queue_depth(writer);
-	put_zones(writer);
+	put_counters(writer);
 	put_loss(writer);
 	for (int layer = 0; layer < ZT_LAYER_COUNT; layer++)
 		if (writer->layer_used[layer] || layer == ZT_LAYER_WORKLOAD)

@@ -258,6 +258,7 @@ static void add_file_data(struct builder *builder, const struct zt_file_share *s
 				  .end = life->completed,
 				  .name = timeline->files.files.items[share->file].name,
 				  .event = share->event,
+				  .request = life,
 				  .bytes = share->bytes,
 				  .status = life->status,
 				  .track = zt_timeline_track(timeline, ZT_LAYER_FILES, reads, "%s",

@@ -12,7 +12,7 @@ struct zt_label zt_device_label(const struct zt_trace *trace, uint32_t dev)
 	if (name && dev == zt_facts_number(&trace->facts, "dev"))
 		snprintf(label.text, sizeof(label.text), "%s", name);
 	else
-		snprintf(label.text, sizeof(label.text), "%u:%u", ZT_DEV_MAJOR(dev),
+		snprintf(label.text, sizeof(label.text), "%u,%u", ZT_DEV_MAJOR(dev),
 			 ZT_DEV_MINOR(dev));
 	return label;
 }
@@ -23,6 +23,17 @@ static struct zt_tracked_device *find_device(const struct zt_zone_track *track, 
 		if (device->dev == dev)
 			return device;
 	return NULL;
+}
+
+/* A zone size that comes without a device, as for a blktrace file, holds for all of them. */
+static void add_alike(struct zt_zone_track *track, const struct zt_trace *trace,
+		      struct zt_tracked_device device)
+{
+	zt_vec_for_each(request, &trace->requests) {
+		device.dev = request->life.dev;
+		if (request->life.number && !find_device(track, device.dev))
+			zt_vec_push(&track->devices, device);
+	}
 }
 
 static void add_device_under_test(struct zt_zone_track *track, const struct zt_trace *trace)
@@ -39,8 +50,12 @@ static void add_device_under_test(struct zt_zone_track *track, const struct zt_t
 	if (!device.zone_size)
 		return;
 	device.capacity = device.capacity ?: device.zone_size;
+	if (!device.dev) {
+		add_alike(track, trace, device);
+		return;
+	}
 	zt_vec_push(&track->devices, device);
-	track->stacked = zt_facts_has(facts, "stacked") || !device.dev;
+	track->stacked = zt_facts_has(facts, "stacked");
 	zt_vec_for_each(request, &trace->requests)
 		if (request->life.dev == device.dev)
 			track->stacked = false;

@@ -2,6 +2,7 @@
 /* Loads and judges traces for the viewers, and puts results on the page. */
 #include "runner/views.h"
 
+#include "base/units.h"
 #include "expect/expect.h"
 #include "format/html.h"
 #include "format/open.h"
@@ -71,12 +72,26 @@ static char *expected_in_results(const char *path, const char *name)
 	return found;
 }
 
-static int load(struct subject *subject, const char *path, const char *expected, zt_strings *notes,
-		struct zt_error *err)
+static int open_trace(struct zt_trace *trace, const char *path,
+		      const struct zt_view_request *request, struct zt_error *err)
 {
+	int result;
+
+	if (request->zone_size % ZT_SECTOR_BYTES)
+		return zt_fail(err, -EINVAL, "a zone's size is a multiple of 512 bytes");
+	result = zt_trace_open(trace, path, err);
+	if (!result && request->zone_size && !zt_facts_number(&trace->facts, "zone-size"))
+		zt_facts_set_number(&trace->facts, "zone-size", request->zone_size);
+	return result;
+}
+
+static int load(struct subject *subject, const char *path, const struct zt_view_request *request,
+		zt_strings *notes, struct zt_error *err)
+{
+	const char *expected = request->expected;
 	ZT_AUTOFREE char *relative = NULL;
 	ZT_AUTOFREE char *own = NULL;
-	int result = zt_trace_open(&subject->trace, path, err);
+	int result = open_trace(&subject->trace, path, request, err);
 	const char *name = result ? NULL : zt_facts_get(&subject->trace.facts, "case");
 
 	if (result || (!expected && !name))
@@ -103,9 +118,8 @@ static int check_single(const struct zt_view_request *request, struct zt_error *
 int zt_view_perfetto(const struct zt_view_request *request, zt_strings *notes, struct zt_error *err)
 {
 	struct subject subject = { 0 };
-	int result =
-		check_single(request, err)
-			?: load(&subject, request->inputs->items[0], request->expected, notes, err);
+	int result = check_single(request, err)
+			     ?: load(&subject, request->inputs->items[0], request, notes, err);
 
 	if (!result)
 		result = zt_perfetto_write(&subject.trace, &subject.remarks, request->output, err);
@@ -117,8 +131,8 @@ int zt_view_otf2(const struct zt_view_request *request, zt_strings *notes, struc
 {
 	struct zt_trace trace;
 	uint64_t lost;
-	int result =
-		check_single(request, err) ?: zt_trace_open(&trace, request->inputs->items[0], err);
+	int result = check_single(request, err)
+			     ?: open_trace(&trace, request->inputs->items[0], request, err);
 
 	if (result)
 		return result;
@@ -220,12 +234,12 @@ static int put_folder(struct report *report, const char *folder, struct zt_error
 	return 0;
 }
 
-static int put_trace(struct report *report, const char *path, const char *expected,
+static int put_trace(struct report *report, const char *path, const struct zt_view_request *request,
 		     zt_strings *notes, struct zt_error *err)
 {
 	struct zt_json_stream *json = &report->page.json;
 	struct subject subject = { 0 };
-	int result = load(&subject, path, expected, notes, err);
+	int result = load(&subject, path, request, notes, err);
 
 	if (!result) {
 		const char *outcome =
@@ -271,7 +285,7 @@ int zt_view_html(const struct zt_view_request *request, zt_strings *notes, struc
 	zt_js_open(&report.page.json, "traces", '[');
 	zt_vec_for_each(input, request->inputs)
 		if (!result && !zt_is_folder(*input))
-			result = put_trace(&report, *input, request->expected, notes, err);
+			result = put_trace(&report, *input, request, notes, err);
 	zt_js_close(&report.page.json, ']');
 	return finish(&report, result, err);
 }

@@ -13,6 +13,7 @@ struct zt_view_request {
 	/* If NULL, a case's trace is judged by that case's expected file, and others not at all. */
 	const char *expected;
 	const char *output;
+	uint64_t zone_size; /* in bytes, for a trace that does not say; or 0 */
 };
 
 /* Each adds a line to @notes for anything that the user should know. */

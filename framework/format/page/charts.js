@@ -63,7 +63,7 @@ function stepMarks(summary, axis, height) {
 			return [];
 		return [
 			svg('line', { x1: x, x2: x, y1: -16, y2: height, stroke: '#8b95a6', 'stroke-dasharray': '2 3' }),
-			svg('text', { x: x + 4, y: -6 }, step.name.slice(0, Math.max(letters, 0)),
+			svg('text', { x: x + 4, y: -6 }, letters >= 3 && step.name.slice(0, letters),
 				svg('title', {}, `step ${step.name}`)),
 		];
 	});

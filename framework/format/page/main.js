@@ -43,6 +43,20 @@ function columnsOf(runs) {
 	return columns;
 }
 
+/**
+ * The kernel's version, and the folder's name too where that alone tells two columns apart.
+ * @param {Column} column
+ * @param {Column[]} columns
+ */
+function columnHeading(column, columns) {
+	const version = (/** @type {Column} */ { kernel }) => kernel.match(/^[\d.]+(-rc\d+)?/)?.[0] ?? kernel;
+	const folder = column.runs[0].folder;
+
+	return html('th', { title: `${column.kernel} in ${folder}` }, version(column),
+		columns.some(other => other !== column && version(other) === version(column)) &&
+			html('div', { class: 'faint' }, folder.split('/').findLast(Boolean)));
+}
+
 /** @type {(kernel: string, rounds: Case[]) => Entry} */
 const entryOf = (kernel, rounds) => ({
 	...rounds[0],
@@ -93,13 +107,14 @@ function story(events) {
  * @param {number} index
  */
 function remarkCard(remark, index) {
-	const place = remark.file && `${remark.file}${remark.line ? `:${remark.line}` : ''}`;
+	const file = remark.file?.replace(/^.*\/(?=(cases|expected)\/)/, '');
+	const place = file && `${file}${remark.line ? `:${remark.line}` : ''}`;
 	const events = remark.events ?? [];
 	const part = events.length < (remark.eventCount ?? 0) ? ` (${events.length} of ${remark.eventCount} events)` : '';
 
 	return html('details', { class: `card finding ${remark.outcome}`, open: index ? undefined : '' },
 		html('summary', {}, badge(remark.outcome), ` ${remark.what}`),
-		html('p', { class: 'faint' }, html('code', {},
+		html('p', { class: 'faint' }, html('code', { title: remark.file },
 			[remark.check, place, remark.repeats && `${remark.repeats + 1} times`].filter(Boolean).join(' · '))),
 		remark.reason && html('p', {}, remark.reason),
 		html('div', { class: 'sides' },
@@ -195,6 +210,18 @@ function entryCards(entry, chosen, address) {
 	];
 }
 
+/**
+ * Scrolls the table alone; scrollIntoView() would move the page too.
+ * @param {HTMLElement} link
+ */
+function reveal(link) {
+	const nav = link.closest('nav');
+	const offset = nav ? link.getBoundingClientRect().top - nav.getBoundingClientRect().top : 0;
+
+	if (nav && (offset < 0 || offset > nav.clientHeight - link.offsetHeight))
+		nav.scrollTop += offset - nav.clientHeight / 2;
+}
+
 class Page {
 	/** @param {PageData} data */
 	constructor(data) {
@@ -207,8 +234,7 @@ class Page {
 		this.main = html('main', {});
 		this.table = html('table', { id: 'verdicts' }, html('thead', {}, html('tr', {},
 			html('th', {}, this.columns.length ? 'case' : 'trace'),
-			this.columns.map(column => html('th', { title: `${column.kernel} in ${column.runs[0].folder}` },
-				column.kernel.match(/^[\d.]+(-rc\d+)?/)?.[0] ?? column.kernel)))));
+			this.columns.map(column => columnHeading(column, this.columns)))));
 		this.addCases();
 		this.addTraces(data.traces ?? []);
 	}
@@ -340,7 +366,7 @@ class Page {
 		this.main.replaceChildren();
 		fill(this.main, {}, entryCards(cell.entry,
 			cell.entry.variants[Number(variant)] ? Number(variant) : gravest(cell.entry.variants), address));
-		cell.link.scrollIntoView({ block: 'nearest' });
+		reveal(cell.link);
 	}
 
 	start() {
