@@ -8,20 +8,6 @@
 #include "base/file.h"
 #include "base/process.h"
 
-/* A multipath device hands requests to its path, so some of the queue's attributes are there. */
-char *zt_setting_path(const struct zt_device *device, const char *attribute)
-{
-	char *path;
-
-	if (attribute[0] == '/')
-		return zt_strdup(attribute);
-	path = zt_format("%s/%s", device->sysfs, attribute);
-	if (!access(path, F_OK) || !device->lower_names.count)
-		return path;
-	free(path);
-	return zt_format("/sys/class/block/%s/%s", device->lower_names.items[0], attribute);
-}
-
 /* Of a list such as "none [mq-deadline]", the choice. */
 static char *chosen_value(const char *text)
 {
@@ -30,8 +16,7 @@ static char *chosen_value(const char *text)
 	return open ? zt_strndup(open + 1, strcspn(open + 1, "]")) : zt_strdup(text);
 }
 
-int zt_settings_apply(zt_settings *settings, const char *path, const char *value,
-		      struct zt_error *err)
+static int change(zt_settings *settings, const char *path, const char *value, struct zt_error *err)
 {
 	ZT_AUTOFREE char *text = zt_attribute_read("%s", path);
 	ZT_AUTOFREE char *old_value = text ? chosen_value(text) : NULL;
@@ -51,7 +36,31 @@ int zt_settings_apply(zt_settings *settings, const char *path, const char *value
 	return 0;
 }
 
-void zt_settings_forget(zt_settings *settings)
+/* A stacked device has no requests, so it lacks or refuses the attributes that are about them. */
+int zt_settings_apply(zt_settings *settings, const struct zt_device *device, const char *attribute,
+		      const char *value, struct zt_error *err)
+{
+	ZT_AUTOFREE char *path = zt_format("%s/%s", device->sysfs, attribute);
+	bool set_below = false;
+	int ret;
+
+	if (attribute[0] == '/')
+		return change(settings, attribute, value, err);
+	zt_vec_for_each(name, &device->lower_names) {
+		ZT_AUTOFREE char *lower = zt_format("/sys/class/block/%s/%s", *name, attribute);
+
+		if (access(lower, F_OK))
+			continue;
+		ret = change(settings, lower, value, err);
+		if (ret)
+			return ret;
+		set_below = true;
+	}
+	ret = change(settings, path, value, err);
+	return set_below ? 0 : ret;
+}
+
+static void forget(zt_settings *settings)
 {
 	zt_vec_for_each(setting, settings) {
 		free(setting->path);
@@ -71,7 +80,7 @@ int zt_settings_restore(zt_settings *settings, struct zt_error *err)
 		if (failed)
 			ret = failed;
 	}
-	zt_settings_forget(settings);
+	forget(settings);
 	return ret;
 }
 
@@ -128,7 +137,7 @@ int zt_scheduler_select(zt_settings *settings, const struct zt_device *device, c
 		ZT_AUTOFREE char *path = scheduler_path(device, i);
 
 		if (!access(path, F_OK))
-			ret = zt_settings_apply(settings, path, name, err);
+			ret = change(settings, path, name, err);
 	}
 	return ret;
 }

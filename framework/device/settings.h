@@ -12,13 +12,11 @@ struct zt_setting {
 
 typedef ZT_VEC(struct zt_setting) zt_settings;
 
-/* Where @attribute, relative to the device's folder unless absolute, is. The caller frees it. */
-char *zt_setting_path(const struct zt_device *device, const char *attribute);
-int zt_settings_apply(zt_settings *settings, const char *path, const char *value,
-		      struct zt_error *err);
+/* Unless @attribute is an absolute path, sets it in the device's folder and in those below it. */
+int zt_settings_apply(zt_settings *settings, const struct zt_device *device, const char *attribute,
+		      const char *value, struct zt_error *err);
 /* Undoes the changes, the last first, and frees the list. */
 int zt_settings_restore(zt_settings *settings, struct zt_error *err);
-void zt_settings_forget(zt_settings *settings);
 
 /* "none", or "mq-deadline" where only that keeps the order of the block route's writes. */
 const char *zt_scheduler_default(const struct zt_device *device, bool block_route);

@@ -116,7 +116,26 @@ START_TEST(requests_are_ordered_fitted_or_refused)
 	zt_vec_free(&trace.requests);
 }
 
+START_TEST(a_write_that_completes_elsewhere_is_an_append)
+{
+	static const struct traced requests[3] = { { ZT_OP_WRITE, 2048, 4, 1, 2 },
+						   { ZT_OP_APPEND, 2056, 4, 3, 4 } };
+	struct zt_replay_options options = { 0 };
+	struct zt_trace trace = { 0 };
+	struct zt_replay replay;
+	struct zt_error err;
+
+	add_requests(&trace, requests);
+	trace.requests.items[1].life.op = ZT_OP_WRITE;
+	ck_assert_ok(zt_replay_read(&replay, &trace, &options, &err), &err);
+	ck_assert_ok(zt_replay_fit(&replay, fake_device(), &options, &err), &err);
+	ck_assert_int_eq(replay.commands.items[1].access.op, ZT_OP_APPEND);
+	zt_replay_free(&replay);
+	zt_vec_free(&trace.requests);
+}
+
 ZT_SUITE(replay)
 {
+	tcase_add_test(tests, a_write_that_completes_elsewhere_is_an_append);
 	tcase_add_loop_test(tests, requests_are_ordered_fitted_or_refused, 0, ZT_COUNT(replays));
 }

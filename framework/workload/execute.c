@@ -24,12 +24,12 @@ static int apply_settings(struct zt_workload *workload, struct zt_facts *facts,
 				      err);
 
 	zt_vec_for_each(note, &workload->test->script->settings) {
-		ZT_AUTOFREE char *path = zt_setting_path(device, note->words.items[0]);
 		struct zt_error cause;
 
 		if (ret || !zt_conditions_hold(&note->when, facts))
 			continue;
-		if (zt_settings_apply(&workload->settings, path, note->words.items[1], &cause))
+		if (zt_settings_apply(&workload->settings, device, note->words.items[0],
+				      note->words.items[1], &cause))
 			ret = zt_fail_at(err, &note->place, "%s", cause.message);
 	}
 	if (workload->test->script->settings.count)

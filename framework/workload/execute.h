@@ -26,7 +26,7 @@ struct zt_workload;
  * queue settings. Updates the @facts that these change. The arguments must outlive the workload.
  * On failure the settings are restored and there is nothing to free.
  */
-int zt_workload_prepare(struct zt_workload **workload, const struct zt_case *test,
+int zt_workload_prepare(struct zt_workload **result, const struct zt_case *test,
 			const struct zt_variant *variant, struct zt_device *device,
 			struct zt_facts *facts, struct zt_error *err);
 /*

@@ -88,8 +88,12 @@ static void add_request(struct zt_replay *replay, const struct origin *origin,
 		.request = request->number,
 		.prio = request->prio,
 	};
-	bool lands = request->op == ZT_OP_APPEND;
+	/* In blktrace's version 7, an append is a write that completes elsewhere. */
+	bool lands = request->op == ZT_OP_APPEND ||
+		     (request->op == ZT_OP_WRITE && request->landed != ZT_NO_SECTOR);
 
+	if (lands)
+		command.access.op = ZT_OP_APPEND;
 	if (request->status) {
 		replay->refused++;
 	} else if (request->op == ZT_OP_UNKNOWN || (lands && request->landed == ZT_NO_SECTOR)) {
