@@ -11,12 +11,12 @@ export ZT
 if [ "${1:-}" = --in-guest ]; then
 	cd "$2"
 	modprobe null_blk nr_devices=1 irqmode=1 submit_queues=1
-	printf '%s\n' 'title appends' 'readback off' 'timeout 60min' 'zone a' 'step burst' \
+	printf '%s\n' 'title appends' 'readback off' 'zone a' 'step burst' \
 		"append a 4K x$each depth=32 threads=4" >appends.case
 	exec "$ZT" record -d "$ZT_DEVICE" -d /dev/nullb0 -o trace.zt -b 8192 -- sh -ec "
 		fio --name=second --filename=/dev/nullb0 --direct=1 --ioengine=libaio --iodepth=8 \
 			--number_ios=$each --gtod_reduce=1 --output=/dev/null &
-		\"\$ZT\" execute -q appends.case -d \$ZT_DEVICE --destroy-data
+		\"\$ZT\" execute -q --timeout 60min appends.case -d \$ZT_DEVICE --destroy-data
 		wait \$!"
 fi
 
