@@ -246,6 +246,13 @@ static struct zt_statement *want_block_line(const struct terms *terms, const str
 	return wanted;
 }
 
+/* SCSI completes a request in parts, and a failed one first with no bytes. */
+static bool ends_later(const struct zt_trace *trace, const struct zt_event *event)
+{
+	return event->request &&
+	       trace->requests.items[event->request - 1].life.completed > event->time;
+}
+
 /* BPF does not probe block_io_start and block_io_done, but it sees what causes them. */
 static void want_accounting(struct terms *terms, struct view view)
 {
@@ -262,6 +269,8 @@ static void want_accounting(struct terms *terms, struct view view)
 		wanted->stated &= ~(1U << ZT_ASPECT_PRIORITY);
 		/* It fires only for requests that are timed, which these two sorts need not be. */
 		if (passthrough || (event->op == ZT_OP_FLUSH && view.categories & ZT_TC_READ))
+			wanted->duty = ZT_OPTIONAL;
+		if (ends_later(terms->hearing->trace, event))
 			wanted->duty = ZT_OPTIONAL;
 	} else if (terms->kinds[ZT_EV_IO_START] &&
 		   (event->kind == ZT_EV_GETRQ ||
