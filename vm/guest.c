@@ -14,6 +14,7 @@
 #include "base/map.h"
 #include "base/process.h"
 #include "base/units.h"
+#include "vm/confine.h"
 #include "vm/console.h"
 #include "vm/initramfs.h"
 #include "vm/qemu.h"
@@ -29,6 +30,7 @@ struct zt_guest_private {
 	int console;
 	int messages; /* QEMU's own */
 	int boot_timer;
+	struct zt_confinement confinement;
 	struct zt_map thread_waits; /* by thread id, kept after a thread ends */
 };
 
@@ -143,6 +145,9 @@ static int launch(struct zt_guest_private *private, struct zt_qemu *qemu, struct
 	zt_vec_push(&qemu->argv, NULL);
 	spawn.argv = qemu->argv.items;
 	timerfd_settime(private->boot_timer, 0, &limit, NULL);
+	if (qemu->needs_one_cpu)
+		return zt_process_start_confined(&spawn, &private->qemu, &private->confinement,
+						 err);
 	return zt_process_start(&spawn, &private->qemu, err);
 }
 
@@ -281,12 +286,21 @@ static uint64_t column(const char *line, unsigned int index)
 	return line ? strtoull(line, NULL, 10) : 0;
 }
 
+/* What a hypervisor beneath this host took from the CPUs that the guest may run on. */
+static uint64_t stolen_time(const struct zt_confinement *confinement)
+{
+	ZT_AUTOFREE char *times = zt_attribute_read("/proc/stat");
+	ZT_AUTOFREE char *own = zt_format("\ncpu%d ", confinement->cpu);
+	const char *line = times && confinement->claim > 0 ? strstr(times, own) : times;
+
+	return column(line, 8) * (ZT_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 uint64_t zt_guest_host_wait(const struct zt_guest *guest)
 {
 	struct zt_guest_private *private = guest->private;
 	ZT_AUTOFREE char *tasks = zt_format("/proc/%d/task", private->qemu);
-	ZT_AUTOFREE char *cpu_times = zt_attribute_read("/proc/stat");
-	uint64_t total = column(cpu_times, 8) * (ZT_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t total = stolen_time(&private->confinement);
 	zt_strings threads = { 0 };
 	struct zt_error ignored;
 
@@ -321,6 +335,7 @@ void zt_guest_close(struct zt_guest *guest)
 	close_if_open(private->console);
 	close_if_open(private->messages);
 	close_if_open(private->boot_timer);
+	close_if_open(private->confinement.claim);
 	close_if_open(guest->wake);
 	zt_map_free(&private->thread_waits);
 	zt_text_free(&private->status);

@@ -124,6 +124,12 @@ static void add_processors(struct zt_qemu *qemu, bool count_instructions)
 	/* With a thread per CPU, older QEMUs panic a busy guest that switches a tracepoint. */
 	if (!strcmp(accelerator, "tcg") && version && strverscmp(version, "8.1") < 0)
 		accelerator = "tcg,thread=single";
+	/*
+	 * They then leave out the guest's memory barriers, though devices run in another thread. On
+	 * two host CPUs, an NVMe doorbell is lost now and then, and its queue hangs.
+	 */
+	qemu->needs_one_cpu = version && strverscmp(version, "8.1") < 0 &&
+			      (count_instructions || strstr(accelerator, "thread=single"));
 	add_option(qemu, "-accel", "%s", accelerator);
 }
 

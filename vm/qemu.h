@@ -12,6 +12,7 @@ struct zt_qemu {
 	zt_strings argv;
 	/* What QEMU inherits. Images are nameless files, so none outlives it. */
 	ZT_VEC(int) files;
+	bool needs_one_cpu;
 };
 
 /* Adds an empty file that QEMU inherits; returns its descriptor or a negative errno. */

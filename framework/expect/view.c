@@ -63,6 +63,7 @@ void zt_view_init(struct zt_view *view, const struct zt_trace *trace)
 		.trace = trace,
 		.step_of = zt_alloc(trace->events.count, sizeof(uint32_t)),
 		.zone_sectors = zt_facts_number(&trace->facts, "zone-size") / ZT_SECTOR_BYTES,
+		.same_sectors = zt_facts_has(&trace->facts, "multipath"),
 		.dev = (uint32_t)zt_facts_number(&trace->facts, "dev"),
 	};
 	for (int kind = ZT_EV_NONE + 1; kind < ZT_EV_COUNT; kind++)
@@ -118,7 +119,8 @@ const struct zt_event *zt_view_subject(const struct zt_view *view, const struct 
 {
 	const struct zt_event *submit;
 
-	if (view->has_place[event->kind] && (event->dev == view->dev || !view->dev))
+	if (view->has_place[event->kind] &&
+	    (event->dev == view->dev || !view->dev || view->same_sectors))
 		return event;
 	submit = zt_submit_of(view->trace, event);
 	return submit ? submit : event;

@@ -17,6 +17,7 @@ struct zt_view {
 	struct zt_map zone_names; /* a zone's number to the index of its first zone.name, plus 1 */
 	uint64_t zone_sectors;	  /* 0 if unknown */
 	uint32_t dev;
+	bool same_sectors; /* on the devices beneath it */
 };
 
 void zt_view_init(struct zt_view *view, const struct zt_trace *trace);

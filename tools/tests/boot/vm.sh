@@ -157,3 +157,18 @@ test_installed_and_without_root() {
 	expect_equal "$(find results -path '*/append/concurrent/trace.zt' -printf %U)" \
 		"$("${user[@]}" id -u)"
 }
+
+test_qemu_without_barriers_stays_on_one_cpu() {
+	local qemu wanted=1
+	qemu-system-x86_64 --version | grep -qE 'version (7\.|8\.0)' || wanted=$(nproc)
+	mkfifo hold
+	ZONETEST_ACCEL=tcg "$ZT" vm -- sh -c 'echo up; read -r _' <>hold >out &
+	until grep -q up out; do
+		kill -0 $!
+		sleep 0.1
+	done
+	qemu=$(pgrep -P $! qemu)
+	expect_equal "$(taskset "$(taskset -p "$qemu" | sed 's/.*: //')" nproc)" "$wanted"
+	echo >hold
+	wait $!
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps all of a QEMU's threads on one host CPU, which other guests then avoid. */
+#ifndef ZT_VM_CONFINE_H
+#define ZT_VM_CONFINE_H
+
+#include "base/process.h"
+
+struct zt_confinement {
+	int cpu;
+	int claim; /* a descriptor to close when the guest has ended; 0 if not confined */
+};
+
+int zt_process_start_confined(const struct zt_spawn *spawn, pid_t *pid,
+			      struct zt_confinement *confinement, struct zt_error *err);
+
+#endif
