@@ -2,7 +2,7 @@
 // The charts of one trace: requests, write pointers, latency histograms and heatmaps.
 
 const WIDTH = 900;
-const MARGIN = 78;
+const MARGIN = 96;
 const ERROR_COLOUR = '#e0343c';
 /** @type {Record<string, string>} */
 const OP_COLOURS = {
@@ -20,6 +20,9 @@ const STATES = {
 const opColour = op => OP_COLOURS[op] ?? '#8b95a6';
 /** @param {number} code */
 const stateOf = code => STATES[code] ?? ['#a9b2c0', `state ${code}`];
+
+/** @type {(text: string, letters: number) => string} */
+const shortened = (text, letters) => text.length > letters ? `${text.slice(0, letters - 1)}…` : text;
 
 /** @typedef {{from: number, to: number, x: (time: number) => number}} Axis */
 
@@ -63,7 +66,7 @@ function stepMarks(summary, axis, height) {
 			return [];
 		return [
 			svg('line', { x1: x, x2: x, y1: -16, y2: height, stroke: '#8b95a6', 'stroke-dasharray': '2 3' }),
-			svg('text', { x: x + 4, y: -6 }, letters >= 3 && step.name.slice(0, letters),
+			svg('text', { x: x + 4, y: -6 }, letters >= 3 && shortened(step.name, letters),
 				svg('title', {}, `step ${step.name}`)),
 		];
 	});
@@ -140,7 +143,7 @@ function curveRow(curve, axis, top, height) {
 			'shape-rendering': 'crispEdges',
 		}, svg('title', {}, `${duration(time)}: ${size(wp)} of ${size(curve.capacity)}, ${stateOf(state)[1]}`));
 	});
-	const label = curve.name ? `${curve.name.slice(0, 7)} (${curve.zone})` : `zone ${curve.zone}`;
+	const label = curve.name ? `${shortened(curve.name, 10)} (${curve.zone})` : `zone ${curve.zone}`;
 
 	return svg('g', { class: 'curve' },
 		svg('rect', { class: 'well', x: MARGIN, y: top, width: WIDTH - MARGIN, height }),
