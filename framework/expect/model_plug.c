@@ -123,6 +123,8 @@ bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_r
 {
 	ZT_AUTOFREE struct plug *plugs = zt_alloc(rules->zones, sizeof(*plugs));
 	bool *stale = zt_alloc(trace->commands.count, sizeof(*stale));
+	/* A report on a multipath head does not reach the plugs of its paths. */
+	bool reports_cure = !zt_facts_has(&trace->facts, "multipath");
 	uint32_t dev = zt_facts_number(&trace->facts, "dev");
 
 	zt_vec_for_each(event, &trace->events) {
@@ -135,7 +137,8 @@ bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_r
 				plugs[zone].trusted = plugs[zone].curable = false;
 		else if (ours && event->kind == ZT_EV_CMD_SUBMIT)
 			follow_command(plugs, trace, rules, event->command, stale);
-		else if (ours && event->kind == ZT_EV_ZONE_STATE && effect_of(command) == REPORTS &&
+		else if (ours && reports_cure && event->kind == ZT_EV_ZONE_STATE &&
+			 effect_of(command) == REPORTS &&
 			 event->sector / rules->zone_size < rules->zones)
 			follow(&plugs[event->sector / rules->zone_size], trace, event->command,
 			       REPORTS, stale);

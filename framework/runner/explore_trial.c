@@ -116,7 +116,7 @@ struct pursuit {
 	const char *check;
 	struct zt_trial *best; /* the failure of the smallest workload so far */
 	uint64_t deadline;
-	bool costly;	       /* a crash or a hang */
+	bool costly;	       /* each run needs a new guest */
 	unsigned int patience; /* runs that a workload gets for each failure asked of it */
 	struct zt_error *err;
 };
@@ -180,6 +180,21 @@ static int count_failures(struct pursuit *pursuit, const char *text, unsigned in
 	return failures;
 }
 
+/* The kernel gives many warnings only once after a boot. Returns 1 if a new guest shows it again.
+ */
+static int isolate(struct pursuit *pursuit, struct zt_text *text)
+{
+	ZT_AUTOFREE char *isolated = zt_format("isolated\n%s", text->data);
+	int ret = count_failures(pursuit, isolated, 1);
+
+	if (ret > 0) {
+		zt_text_clear(text);
+		zt_text_printf(text, "%s", isolated);
+		pursuit->costly = true;
+	}
+	return ret;
+}
+
 /* Returns 1 if the time ran out. */
 static int shrink(struct pursuit *pursuit, struct zt_text *text)
 {
@@ -187,9 +202,11 @@ static int shrink(struct pursuit *pursuit, struct zt_text *text)
 	struct zt_shrinker shrinker = { still_fails, pursuit };
 	int ret = pursuit->costly ? 2 : count_failures(pursuit, text->data, 2);
 
+	if (!ret && !strcmp(pursuit->check, "log"))
+		ret = isolate(pursuit, text);
 	if (ret < 0)
 		return ret;
-	pursuit->patience = ret == 2 ? 1 : PATIENCE;
+	pursuit->patience = ret == 2 || pursuit->costly ? 1 : PATIENCE;
 	if (finding->file && zt_ends_with(finding->file, ".case"))
 		shrinker.suspect = finding->line;
 	ret = zt_shrink(&shrinker, text);
@@ -227,9 +244,9 @@ int zt_lab_pursue(struct zt_lab *lab, const char *text, struct zt_trial *trial, 
 				   zt_now() + lab->options->shrink_time,
 				   trial->console.length > 0,
 				   .err = err };
-	unsigned int runs = pursuit.costly ? REPEATS_OF_A_CRASH : REPEATS;
 	struct zt_text shrunk = { 0 }, remark = { 0 };
 	struct zt_error later;
+	unsigned int runs;
 	/* Saved at once, so that whatever goes wrong next does not lose it. */
 	int ret = zt_lab_save(lab, stem, text, trial, err);
 
@@ -237,6 +254,7 @@ int zt_lab_pursue(struct zt_lab *lab, const char *text, struct zt_trial *trial, 
 		return ret;
 	zt_text_printf(&shrunk, "%s", text);
 	ret = shrink(&pursuit, &shrunk);
+	runs = pursuit.costly ? REPEATS_OF_A_CRASH : REPEATS;
 	zt_text_printf(&remark, "shrunk from %zu command lines to %zu%s",
 		       zt_shrink_count_lines(text), zt_shrink_count_lines(shrunk.data),
 		       ret ? " before shrinking was cut short" : "");

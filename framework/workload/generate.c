@@ -346,7 +346,10 @@ static void theme_race(struct draft *draft)
 
 static void theme_together(struct draft *draft)
 {
-	add_group(draft, zt_draft_chance(draft, 50) ? "batch" : "link", false);
+	/* A batch of both routes under mq-deadline leads to a known warning. */
+	bool may_batch = !draft->scheduled || draft->block_share == 100;
+
+	add_group(draft, zt_draft_chance(draft, 50) && may_batch ? "batch" : "link", false);
 }
 
 /* Shows what the commands so far did, before later ones cover it up. */

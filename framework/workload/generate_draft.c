@@ -86,7 +86,8 @@ void zt_draft_begin(struct draft *draft, struct zt_generator *generator, struct 
 	if (generator->geometry)
 		zt_text_printf(out, "geometry %s\n", generator->geometry);
 	if (!zt_facts_has(facts, "stacked")) {
-		if (zt_draft_chance(draft, 25))
+		draft->scheduled = zt_draft_chance(draft, 25);
+		if (draft->scheduled)
 			zt_text_printf(out, "scheduler mq-deadline\n");
 		if (zt_draft_chance(draft, 15))
 			zt_text_printf(out, "queue max_sectors_kb 16\n");

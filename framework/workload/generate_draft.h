@@ -15,6 +15,7 @@ struct draft {
 	unsigned int block_share;	   /* of commands, in percent */
 	const char *grouped;		   /* the open block's keyword, or NULL */
 	unsigned int lines;
+	bool scheduled;
 };
 
 /* One line of commands. Sizes are in sectors. */

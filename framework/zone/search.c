@@ -2,6 +2,9 @@
 /* One step of the search: which actions in flight are worth trying next, and which are not. */
 #include "zone/search.h"
 
+/* Looking at this many zones costs about as much as making a world. */
+#define ZONES_PER_STEP 4
+
 void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t number,
 			struct zt_zone zone)
 {
@@ -24,7 +27,7 @@ void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t 
 }
 
 /* Whether the flight can neither change nor depend on the use of resources. */
-static bool is_local(const struct flight *flight, uint32_t states)
+static bool is_local(const struct flight *flight, uint32_t states, bool home)
 {
 	const struct zt_zone_action *action = flight->action;
 
@@ -32,20 +35,22 @@ static bool is_local(const struct flight *flight, uint32_t states)
 		return !zt_zone_status_is_limit(action->status);
 	if (action->kind == ZT_ACTION_MEMBER)
 		return !(states & zt_zone_selects(action->op));
+	/* What only narrows a zone's states can never help another zone's action to fit. */
 	if (action->kind == ZT_ACTION_REPORTED || action->op == ZT_OP_READ)
-		return !(states & (states - 1));
+		return !home || !(states & (states - 1));
 	return flight->position != ZT_NO_SECTOR && states & ZT_IN_OPEN &&
 	       !(states & ~ZT_IN_ACTIVE) && flight->position + action->sectors < action->capacity;
 }
 
 static bool keeps_to_itself(const struct search *search, const struct zt_world *world,
-			    uint32_t number)
+			    uint32_t number, bool home)
 {
 	const struct zt_zone *zone = zone_in(search, world, number);
 
 	zt_vec_for_each(flight, &search->lanes[number].flights)
 		if (!zt_world_is_done(world, flight->slot) &&
-		    (!is_local(flight, zone->states) || (zone->skew && !flight->action->status)))
+		    (!is_local(flight, zone->states, home) ||
+		     (zone->skew && !flight->action->status)))
 			return false;
 	return true;
 }
@@ -182,12 +187,13 @@ void zt_search_advance(struct search *search, struct zt_world *world, const stru
 		return;
 	}
 	coupled = search->busy.count > 1 && limits_matter(search, world) &&
-		  !keeps_to_itself(search, world, home);
+		  !keeps_to_itself(search, world, home, true);
+	search->result->steps += coupled ? search->busy.count / ZONES_PER_STEP : 0;
 	for (size_t i = 0; coupled && i < search->busy.count; i++)
 		absorb_lookers(search, world, search->busy.items[i]);
 	for (size_t i = 0; coupled && i < search->busy.count; i++)
 		if (search->busy.items[i] != home &&
-		    !keeps_to_itself(search, world, search->busy.items[i]))
+		    !keeps_to_itself(search, world, search->busy.items[i], false))
 			branch(search, world, search->busy.items[i]);
 	branch(search, world, home);
 	zt_world_free(world);
