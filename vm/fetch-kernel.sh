@@ -47,15 +47,23 @@ case $choice in
 6.12) suite=bookworm meta=linux-image-6.12-amd64 ;;
 latest) suite=trixie-backports meta=linux-image-amd64 ;;
 esac
-# Debian 13 has 6.12 as its own kernel.
-if [ "$choice" = 6.12 ] && ! grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
-	suite=trixie meta=linux-image-amd64
-fi
 
 if ! command -v apt-get >/dev/null || [ ! -f "$keyring" ]; then
 	echo "zonetest: downloading a kernel needs apt and debian-archive-keyring;" \
 		"without them, use --kernel host or --kernel PATH" >&2
 	exit 1
+fi
+
+security=
+if [ "$choice" != latest ] && [ -z "${ZONETEST_MIRROR:-}" ]; then
+	# shellcheck disable=SC2016
+	security=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+		awk '$1 ~ /^(bookworm|trixie)-security$/ && !seen++ { print $2 }')
+fi
+# Debian 12 has 6.12 only among its security updates; it is Debian 13's own kernel.
+if [ "$choice" = 6.12 ] &&
+	! { [ -n "$security" ] && grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; }; then
+	suite=trixie meta=linux-image-amd64
 fi
 
 mkdir -p "$state/lists/partial" "$state/cache"
@@ -64,13 +72,7 @@ mkdir -p "$state/lists/partial" "$state/cache"
 printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$state/apt.conf"
 options="[signed-by=$keyring target=Packages]"
 echo "deb $options ${ZONETEST_MIRROR:-$(mirror)} $suite main" >"$state/sources.list"
-if [ "$suite" != trixie-backports ] && [ -z "${ZONETEST_MIRROR:-}" ]; then
-	# shellcheck disable=SC2016
-	security=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-		awk '$1 ~ /^(bookworm|trixie)-security$/ && !seen++ { print $2 }')
-	[ -z "$security" ] ||
-		echo "deb $options $security $suite-security main" >>"$state/sources.list"
-fi
+[ -z "$security" ] || echo "deb $options $security $suite-security main" >>"$state/sources.list"
 
 echo "zonetest: downloading kernel $choice ($meta of Debian $suite); this happens once" >&2
 private apt-get -qq --error-on=any update || {

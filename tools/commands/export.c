@@ -13,6 +13,7 @@
 static const char *format_name;
 static const char *output;
 static const char *expected;
+static uint64_t zone_size;
 
 static const struct cli_option options[] = {
 	{ "format", 'f', "F",
@@ -23,6 +24,8 @@ static const struct cli_option options[] = {
 	  .text = &output },
 	{ "expect", 0, "FILE", "mark the findings of this expected file in perfetto, otf2 or html",
 	  .text = &expected },
+	{ "zone-size", 0, "SIZE", "for the same three, where the trace does not say",
+	  .size = &zone_size },
 	{},
 };
 
@@ -76,7 +79,7 @@ static int stream(const struct format *format, const zt_strings *inputs, zt_stri
 
 static int export(const struct format *format, const zt_strings *inputs)
 {
-	struct zt_view_request request = { inputs, expected, output };
+	struct zt_view_request request = { inputs, expected, output, zone_size };
 	zt_strings notes = {};
 	struct zt_error err;
 	int ret = format->view ? format->view(&request, &notes, &err)

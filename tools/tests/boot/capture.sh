@@ -4,11 +4,7 @@
 
 # The invariants hold each landing that BPF saw against its CQE's.
 loses_nothing() {
-	local cpu
-	# Under this load QEMU 7.2 can stop serving a queue. The suspect is a race on the shadow
-	# doorbell between its threads, which one host CPU rules out.
-	cpu=$(awk '{ print $39 }' /proc/self/stat)
-	expect_exit 0 taskset -c "$cpu" "$ZT" run --kernel "$1" "$TOP/tools/tests/data/load"
+	expect_exit 0 "$ZT" run --kernel "$1" "$TOP/tools/tests/data/load"
 	expect_equal "$(tail -n 1 out)" '2 passed, 0 failed, 0 skipped'
 	"$ZT" show --kind lost results/load/two-devices/trace.zt >facts
 	grep -E 'rescued=[1-9]' facts || fail 'the kernel skipped no program, so the test shows nothing'

@@ -152,3 +152,9 @@ test_geometry_mistakes_are_placed() {
 	expect_exit 2 "$ZT" vm --geometry default,default.geometry -- true
 	expect_text err "two geometries are named 'default'"
 }
+
+test_without_security_updates_6_12_comes_from_debian_13() {
+	mock_apt
+	expect_exit 0 "$ZT" doctor --kernel 6.12
+	expect_text sources 'http://mirror.invalid/debian/ trixie main'
+}

@@ -93,3 +93,12 @@ test_chromium_shows_the_pages_and_imports_the_timelines() {
 	expect_text loss.json 'start lost'
 	node "$TOP/tools/tests/data/views.js"
 }
+
+test_a_zone_size_gives_a_blktrace_file_its_zones() {
+	"$ZT" export "$DATA/blktrace/ops-v8" --format otf2 -o plain
+	"$ZT" export "$DATA/blktrace/ops-v8" --format otf2 -o zoned --zone-size 16M
+	otf2-print plain/traces.otf2 >without
+	otf2-print zoned/traces.otf2 >with
+	expect_no_text without '("zone" '
+	expect_text with '("zone" '
+}
