@@ -71,12 +71,19 @@ inputs_hash() {
 	} | sha256sum | cut -c1-12
 }
 
-# boot FOLDER [OPTION...]: one zonetest run; its exit status.
+# boot FOLDER KIND [OPTION...]: one zonetest run; its exit status.
 boot() {
 	local folder=$1 command=(run --fail-fast)
 
-	shift
-	[ "$mode" = run ] || command=(explore --seed 1 --time 60)
+	# The whole suite, with the groups first that are likely to end the run soon.
+	case $2 in
+	blktrace | ftrace) command+=(tracers) ;;
+	order) command+=(block uring) ;;
+	*) command+=(lifecycle block limits) ;;
+	esac
+	command+=('*/*')
+	shift 2
+	[ "$mode" = run ] || command=(explore --seed 1 --time 60 --fail-fast --shrink-time 20)
 	rm -rf "$folder"
 	mkdir -p "$folder"
 	"$zonetest" "${command[@]}" --kernel "$kernel" "$@" -o "$folder/results" \
@@ -88,7 +95,7 @@ run_control() {
 
 	[ ! -f "$folder/passed" ] || return 0
 	echo "Control run, with no fault" >&2
-	boot "$folder" || status=$?
+	boot "$folder" none || status=$?
 	if [ "$status" != 0 ]; then
 		tail -n 20 "$folder/log" >&2
 		echo "mutants: the control run exited $status, so a failure would prove nothing: $folder/log" >&2
@@ -136,7 +143,7 @@ catcher() {
 try_fault() {
 	local name=$1 folder=$store/$1 status=0 verdict
 
-	boot "$folder" --append "zt_fault=$name" || status=$?
+	boot "$folder" "${kind_of[$name]}" --append "zt_fault=$name" || status=$?
 	case $status in
 	0) verdict="survived - -" ;;
 	1) verdict="caught $(catcher "$folder")" ;;
