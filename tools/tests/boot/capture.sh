@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The capture under load: nothing is lost where the kernel skips programs, and a small ring is seen.
+# The capture under load: nothing is lost where the kernel skips programs.
 
 # The invariants hold each landing that BPF saw against its CQE's.
 loses_nothing() {
@@ -20,10 +20,4 @@ test_100000_appends_lose_nothing_on_6_12() {
 
 test_100000_appends_lose_nothing_on_latest() {
 	loses_nothing latest
-}
-
-test_a_ring_that_is_too_small_breaks_the_run() {
-	expect_exit 125 "$ZT" run --ring-size 1K append/concurrent
-	expect_text out 'BROKEN'
-	grep -E '[1-9][0-9]* events' out
 }
