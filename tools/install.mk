@@ -43,7 +43,7 @@ uninstall: no-sources-in-prefix
 # From a clone, the files that git tracks; from a tarball, the same folders whole.
 dist:
 	@mkdir -p $(BUILD)
-	@{ if [ -e .git ]; then git ls-files -z; \
+	@{ if [ -e .git ] && command -v git >/dev/null; then git ls-files -z; \
 	   else find $(wildcard $(DIST_FILES)) ! -type d -print0; fi; } >$(BUILD)/dist-files
 	@tar -czf $(BUILD)/$(DIST_NAME).part --owner=0 --group=0 --mode=u=rwX,go=rX \
 		--transform 's,^,$(DIST_NAME)/,S' --null -T $(BUILD)/dist-files

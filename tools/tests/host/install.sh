@@ -63,7 +63,7 @@ test_install_has_the_data_the_manual_and_the_completion() {
 	expect_equal "$(offers doc)" doctor
 	expect_equal "$(offers vm --ke)" --kernel
 	expect_equal "$(offers vm --kernel 6)" '6.1 6.12'
-	expect_equal "$(offers vm --geometry = ti)" tight
+	expect_equal "$(offers vm --geometry = tig)" tight
 	expect_equal "$(offers vm -- ls --k)" ''
 
 	run_make uninstall DESTDIR="$PWD/it's staged" PREFIX=/opt/zt
