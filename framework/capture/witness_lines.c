@@ -32,6 +32,7 @@ const struct zt_ftrace_event zt_ftrace_events[] = {
 	{ "block", "blk_zone_append_update_request_bio", ZT_EV_ZONE_APPEND_UPDATE },
 	{ "nvme", "nvme_setup_cmd", ZT_EV_NVME_SETUP },
 	{ "nvme", "nvme_complete_rq", ZT_EV_NVME_COMPLETE },
+	{ "nvme", "nvme_sq", ZT_EV_NONE },
 	{},
 };
 
@@ -188,7 +189,7 @@ static bool scan_event(struct zt_tracer *tracer, const char *at, struct zt_event
 	event->kind = known->kind;
 	event->flags = known->flags;
 	event->text = at += strspn(at, " ");
-	if (event->kind == ZT_EV_NVME_SETUP || event->kind == ZT_EV_NVME_COMPLETE)
+	if (!strcmp(known->system, "nvme"))
 		return zt_scan_nvme_event(tracer, at, event);
 	if (event->kind == ZT_EV_PLUG)
 		return scan_name(&at);

@@ -125,6 +125,10 @@ bool zt_scan_nvme_event(struct zt_tracer *tracer, const char *text, struct zt_ev
 		event->kind = ZT_EV_NONE;
 		return true;
 	}
+	if (!event->kind) {
+		tracer->reaped++;
+		return true;
+	}
 	event->dev = ours->dev;
 	event->queue = value_of(&scan, " qid=");
 	event->cid = value_of(&scan, " cmdid=");
@@ -137,6 +141,7 @@ bool zt_scan_nvme_event(struct zt_tracer *tracer, const char *text, struct zt_ev
 		event->retries = value_of(&scan, " retries=");
 		event->detail = value_of(&scan, " status=");
 		event->status = (int32_t)(event->detail & STATUS_CODE);
+		tracer->answered += event->status < ZT_NVME_HOST_STATUS;
 	}
 	return scan.whole;
 }

@@ -49,6 +49,8 @@ struct zt_tracer {
 	void *context;
 	int failure; /* the sink's */
 	uint64_t dropped;
+	uint64_t reaped;   /* nvme_sq lines */
+	uint64_t answered; /* nvme_complete_rq lines with the device's own status */
 };
 
 /* Sets the fact witness.NAME.@name. */
@@ -82,7 +84,7 @@ extern const struct zt_ftrace_event zt_ftrace_events[];
 
 /* Gives the event of one line of trace_pipe, or complains of the line. */
 void zt_tracer_take_line(struct zt_tracer *tracer, const char *line);
-/* For what follows "nvme_setup_cmd:" or "nvme_complete_rq:". Admin commands get ZT_EV_NONE. */
+/* For what follows an NVMe event's name. Admin commands and nvme_sq get ZT_EV_NONE. */
 bool zt_scan_nvme_event(struct zt_tracer *tracer, const char *text, struct zt_event *event);
 
 #endif

@@ -115,7 +115,8 @@ static int start_events(struct zt_tracer *tracer, struct zt_error *err)
 		    (event->kind == ZT_EV_IO_DONE && !keeps_statistics(tracer)))
 			continue;
 		ret = zt_attribute_write(path, "1", err);
-		zt_tracer_fact(tracer, zt_kind_name(event->kind), 1);
+		if (event->kind)
+			zt_tracer_fact(tracer, zt_kind_name(event->kind), 1);
 	}
 	return ret;
 }
@@ -207,6 +208,15 @@ static void count_drops(struct zt_tracer *tracer)
 	}
 }
 
+/* nvme_sq names no command, so it can only be counted. It is the PCI driver's alone. */
+static void compare_reaped_with_answered(struct zt_tracer *tracer)
+{
+	if (tracer->reaped && tracer->reaped != tracer->answered && !tracer->dropped)
+		zt_tracer_complain(
+			tracer, "reaped", "an nvme_sq for each of %llu completions\n%llu",
+			(unsigned long long)tracer->answered, (unsigned long long)tracer->reaped);
+}
+
 int zt_tracefs_collect(struct zt_tracer *tracer, struct zt_error *err)
 {
 	ZT_AUTOFREE char *path = zt_format("%s/trace_pipe", folder_of(tracer));
@@ -230,6 +240,7 @@ int zt_tracefs_collect(struct zt_tracer *tracer, struct zt_error *err)
 	if (ferror(pipe) && errno != EAGAIN)
 		ret = zt_fail_errno(err, "cannot read %s", path);
 	fclose(pipe);
+	compare_reaped_with_answered(tracer);
 	return ret;
 }
 

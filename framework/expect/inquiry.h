@@ -7,9 +7,6 @@
 #include "expect/view.h"
 #include "trace/schema.h"
 
-/* From here on, an NVMe status is the driver's own, for a command that it gave up on. */
-#define ZT_NVME_HOST_STATUS 0x370
-
 struct zt_inquiry {
 	const struct zt_trace *trace;
 	struct zt_verdict *verdict;

@@ -30,6 +30,7 @@ static void judge_all(const struct zt_trace *trace, const struct zt_expect *expe
 	zt_judge_requests(trace, verdict);
 	zt_judge_request_fields(trace, verdict);
 	zt_judge_bios(trace, verdict);
+	zt_judge_plugs(trace, verdict);
 	zt_judge_layers(trace, verdict);
 	zt_judge_model(trace, verdict);
 	zt_judge_witnesses(trace, verdict);

@@ -15,6 +15,8 @@ void zt_judge_requests(const struct zt_trace *trace, struct zt_verdict *verdict)
 void zt_judge_request_fields(const struct zt_trace *trace, struct zt_verdict *verdict);
 /* Each bio is queued or split off once, and enters one request once, before that is issued. */
 void zt_judge_bios(const struct zt_trace *trace, struct zt_verdict *verdict);
+/* An unplug counts no more requests than its thread has plugged. */
+void zt_judge_plugs(const struct zt_trace *trace, struct zt_verdict *verdict);
 /* Each command shows at every layer with the same operation, place, size and status. */
 void zt_judge_layers(const struct zt_trace *trace, struct zt_verdict *verdict);
 /* The kernel does not sit on commands. */

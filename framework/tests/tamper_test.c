@@ -264,6 +264,19 @@ START_TEST(altered_events_fail)
 }
 END_TEST
 
+START_TEST(miscounted_unplugs_fail)
+{
+	/* Only this kernel's recording has an unplug. */
+	load(1);
+	zt_list_for_each(event, &original, original.by_kind[ZT_EV_UNPLUG]) {
+		copy();
+		changed.events.items[event - original.events.items].count += 2;
+		require_failure("miscounted", event - original.events.items);
+	}
+	conclude(1);
+}
+END_TEST
+
 ZT_SUITE(tamper)
 {
 	const TTest *each[] = { unchanged_traces_pass,
@@ -277,4 +290,5 @@ ZT_SUITE(tamper)
 
 	for (size_t i = 0; i < ZT_COUNT(each); i++)
 		tcase_add_loop_test(tests, each[i], 0, ZT_COUNT(recordings));
+	tcase_add_test(tests, miscounted_unplugs_fail);
 }

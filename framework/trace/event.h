@@ -10,6 +10,8 @@
 
 /* A landed or wp that the source does not give. */
 #define ZT_NO_SECTOR UINT64_MAX
+/* From here on, an NVMe status is the driver's own, for a command that it gave up on. */
+#define ZT_NVME_HOST_STATUS 0x370
 #define ZT_DEV(major, minor) ((uint32_t)(major) << 20 | (uint32_t)(minor))
 #define ZT_DEV_MAJOR(dev) ((dev) >> 20)
 #define ZT_DEV_MINOR(dev) ((dev)&0xfffffU)
