@@ -280,7 +280,7 @@ static void want_accounting(struct terms *terms, struct view view)
 		wanted = want_block_line(terms, &view);
 		/* Another thread may issue it. */
 		if (passthrough)
-			wanted->stated &= ~(1U << ZT_ASPECT_PID);
+			wanted->stated &= ~(1U << ZT_ASPECT_PID | 1U << ZT_ASPECT_NAME);
 	}
 }
 
