@@ -29,3 +29,11 @@ test_a_mistake_in_the_expected_file_is_bad_input() {
 	expect_text err "x.expect:2:7: unknown"
 	expect_text err "block.requeue"
 }
+
+# Each of these once failed a healthy kernel; its name says how.
+test_rare_but_legal_behaviour_passes() {
+	local trace
+	for trace in "$TOP"/framework/tests/data/healthy/*.zt; do
+		expect_exit 0 "$ZT" check "$trace"
+	done
+}
