@@ -27,6 +27,8 @@ int guest_options_open_kernel(struct zt_kernel *kernel);
  */
 int guest_options_apply(struct zt_guest_config *config);
 void guest_options_release(struct zt_guest_config *config);
+/* Runs config's command in the chosen guest. Returns its exit status, or one that says why not. */
+int guest_command_run(struct zt_guest_config *config);
 /* Appends the chosen options but --geometry as shell words, each after a space. */
 void guest_options_repeat(struct zt_text *command);
 

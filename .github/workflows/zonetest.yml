@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
 # The suite on each kernel, in shards, and the tests of zonetest itself.
 name: zonetest
 

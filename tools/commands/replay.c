@@ -2,8 +2,9 @@
 /* zonetest replay: issue a trace's requests again. */
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "format/open.h"
-#include "tools/cli.h"
+#include "tools/guest_options.h"
 #include "trace/schema.h"
 #include "workload/replay.h"
 
@@ -12,7 +13,8 @@ static struct zt_consent consent;
 static struct zt_replay_options choices;
 
 static const struct cli_option options[] = {
-	{ "device", 'd', "DEV", "the zoned device to replay on", .text = &device_path },
+	{ "device", 'd', "DEV", "the zoned device to replay on; without it, a throwaway guest's",
+	  .text = &device_path },
 	{ "destroy-data", 0, NULL, "allow its data to be erased", .flag = &consent.destroy_data },
 	{ "zones", 0, "A-B", "refuse a trace that changes other zones", .text = &consent.zones },
 	{ "fast", 0, NULL, "flat out, not at the original pace", .flag = &choices.fast },
@@ -83,6 +85,48 @@ static void warn_of_gaps(const struct zt_facts *facts)
 		zt_warn("the trace was filtered, so requests may be missing");
 }
 
+static void forward(zt_strings *words, const char *option, const char *value)
+{
+	if (value)
+		zt_strings_addf(words, "%s=%s", option, value);
+}
+
+/* A guest's device is new, so it is always prepared and needs no consent. */
+static int replay_in_guest(const char *trace)
+{
+	struct zt_guest_config config = { 0 };
+	zt_strings words = { 0 };
+	int status;
+
+	zt_strings_add(&words, "sh");
+	zt_strings_add(&words, "-c");
+	zt_strings_add(&words,
+		       "exec \"$0\" replay -d \"$ZT_DEVICE\" --destroy-data --prepare \"$@\"");
+	zt_strings_add(&words, zt_program_path());
+	forward(&words, "--zones", consent.zones);
+	forward(&words, "--route", choices.route);
+	forward(&words, "--source", choices.source);
+	if (choices.time_limit)
+		zt_strings_addf(&words, "--timeout=%" PRIu64 "ns", choices.time_limit);
+	if (choices.fast)
+		zt_strings_add(&words, "--fast");
+	if (choices.skip_unknown)
+		zt_strings_add(&words, "--skip-unknown");
+	zt_strings_add(&words, "--");
+	zt_strings_add(&words, trace);
+	zt_vec_push(&words, NULL);
+	config.command = words.items;
+	status = guest_command_run(&config);
+	zt_strings_free(&words);
+	return status;
+}
+
+static bool chose_a_guest(void)
+{
+	return guest_choices.kernel || guest_choices.append.count ||
+	       guest_choices.geometries.count || guest_choices.modules.count;
+}
+
 static int run(const struct cli_args *args)
 {
 	struct zt_trace trace = { 0 };
@@ -90,10 +134,14 @@ static int run(const struct cli_args *args)
 	struct zt_error err;
 	int status;
 
+	if (!device_path && consent.destroy_data)
+		return cli_complain(CLI_BAD_INPUT, "--destroy-data needs --device DEV");
 	if (!device_path)
+		return replay_in_guest(args->operands.items[0]);
+	if (chose_a_guest())
 		return cli_complain(
 			CLI_BAD_INPUT,
-			"replay needs --device DEV; in 'zonetest vm' that is $ZT_DEVICE");
+			"--device uses this machine's kernel, so it takes no guest option");
 	if (zt_trace_open(&trace, args->operands.items[0], &err))
 		return cli_report(CLI_BAD_INPUT, &err);
 	warn_of_gaps(&trace.facts);
@@ -110,10 +158,10 @@ static int run(const struct cli_args *args)
 
 CLI_COMMAND(replay) = {
 	.name = "replay",
-	.usage = "TRACE --device DEV --destroy-data [OPTION...]",
+	.usage = "TRACE [--device DEV --destroy-data] [OPTION...]",
 	.summary = "Issue a trace's requests again",
 	.example = "zonetest replay fio.zt --device /dev/nvme0n2 --destroy-data --prepare --fast",
-	.options = { options },
+	.options = { options, guest_options },
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = run,

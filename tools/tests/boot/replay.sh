@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# replay without a device.
+
+test_replay_boots_a_guest_when_it_has_no_device() {
+	cp "$TOP/framework/tests/data/both-routes-6.1.zt" "it's a trace"
+	expect_exit 2 "$ZT" replay "it's a trace" --destroy-data
+	expect_exit 0 "$ZT" replay "it's a trace" --fast --timeout 100
+	expect_text out '8 append'
+	expect_text out 'zones that end as in the trace'
+}
