@@ -31,6 +31,8 @@ static const enum zt_kind racy_kinds[] = { ZT_EV_INSERT, ZT_EV_ZONE_PLUG, ZT_EV_
 
 /* What one command or request has of one kind of event. */
 struct sighting {
+	const struct zt_event
+		*failed; /* the first that did; a command's requests end in any order */
 	const struct zt_event *first;
 	const struct zt_event *last;
 	uint64_t from; /* sectors */
@@ -143,6 +145,8 @@ static void sight(struct member *member, const struct zt_event *event)
 	else if (repeats(member, event, sighting->last))
 		sighting->repeated = true;
 	sighting->last = event;
+	if (event->status && !sighting->failed)
+		sighting->failed = event;
 	sighting->from = ZT_MIN(sighting->from, event->sector);
 	sighting->to = ZT_MAX(sighting->to, event->sector + event->bytes / ZT_SECTOR_BYTES);
 	member->moved |= event->kind == ZT_EV_REMAP && event->sector != event->from_sector;
@@ -234,7 +238,7 @@ static void observe_steady_kinds(const struct member *member)
 		observe_kind(member, ZT_TRAIT_REPEATED, kind, sighting->repeated);
 		observe_order(member, i);
 		if (sighting->first->kind == kind)
-			observe_fields(member, sighting->first);
+			observe_fields(member, sighting->failed ?: sighting->first);
 		if (member->command)
 			observe_place(member, kind);
 	}

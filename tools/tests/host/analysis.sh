@@ -128,3 +128,7 @@ test_diff_shows_zone_write_plugging() {
 	expect_text out 'block.insert gone'
 	expect_exit 0 "$ZT" diff "$TOP/framework/tests/data/both-routes-6.12.zt" "$SAMPLE"
 }
+
+test_diff_ignores_which_request_of_a_range_ends_first() {
+	expect_exit 0 "$ZT" diff "$TOP"/framework/tests/data/either-order/{a,b}.zt
+}
