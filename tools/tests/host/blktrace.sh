@@ -112,6 +112,7 @@ test_blkiomon_counts_each_request() {
 	"$ZT" export "$DATA/ops-v8" --format blktrace -o - 2>/dev/null >stream
 	: >report
 	# It reports only while its input is open.
+	# shellcheck disable=SC2094 # the writer waits on the report on purpose
 	{
 		cat stream
 		for _ in {1..200}; do
