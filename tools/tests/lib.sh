@@ -38,6 +38,35 @@ expect_equal() {
 	[ "$1" = "$2" ] || fail "got '$1', not '$2'"
 }
 
+# at_exit COMMAND: shell text to run when the test ends, before what was asked for earlier.
+at_exit() {
+	undo="$1; ${undo:-}"
+	trap 'eval "$undo"' EXIT
+}
+
+# own_disk SETTING=VALUE...: in a guest, sets $disk to a null_blk that lasts as long as the test,
+# or until "rmdir $config".
+own_disk() {
+	local setting
+	config=/sys/kernel/config/nullb/own
+	modprobe null_blk nr_devices=0
+	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
+	mkdir "$config"
+	at_exit "[ ! -d $config ] || rmdir $config"
+	for setting in size=64 blocksize=4096 irqmode=0 "$@" power=1; do
+		echo "${setting#*=}" >"$config/${setting%=*}"
+	done
+	disk=/dev/own
+	[ -b "$disk" ] || disk=/dev/nullb$(<"$config/index")
+}
+
+# small_folder SIZE: in a guest, makes the folder "small", which holds no more than SIZE.
+small_folder() {
+	mkdir small
+	mount -t tmpfs -o "size=$1" none small
+	at_exit 'umount small'
+}
+
 run_test() {
 	local file=$1 name=$2 folder=$3
 	(

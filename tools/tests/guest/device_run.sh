@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # run, bless and profile with --device: the data guard, --zones, and what a run leaves behind.
+# shellcheck disable=SC2154 # own_disk sets $disk and $config
 
 ZONE_MIB=16
 
@@ -32,21 +33,6 @@ refused() {
 	[ ! -e results ] || fail 'a refused run made a result folder'
 }
 
-# own_disk SETTING=VALUE...: sets $disk to a null_blk that lasts as long as the test.
-own_disk() {
-	local setting
-	config=/sys/kernel/config/nullb/guarded
-	modprobe null_blk nr_devices=0
-	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
-	mkdir "$config"
-	trap 'umount mnt || true; dmsetup remove --noudevsync guarded || true; rmdir "$config"' EXIT
-	for setting in size=256 blocksize=4096 memory_backed=1 "$@" power=1; do
-		echo "${setting#*=}" >"$config/${setting%=*}"
-	done
-	disk=/dev/guarded
-	[ -b "$disk" ] || disk=/dev/nullb$(<"$config/index")
-}
-
 test_nothing_is_written_without_consent_or_outside_the_device() {
 	blkzone reset "$ZT_DEVICE"
 	mark "$ZT_DEVICE" 0
@@ -55,13 +41,14 @@ test_nothing_is_written_without_consent_or_outside_the_device() {
 }
 
 test_a_device_without_zones_is_refused() {
-	own_disk
+	own_disk memory_backed=1
 	mark "$disk" 0
 	refused "$disk" 'not a zoned device' --destroy-data
 }
 
 test_a_mounted_or_held_device_is_refused() {
-	own_disk zoned=1 zone_size=$ZONE_MIB
+	own_disk size=256 memory_backed=1 zoned=1 zone_size=$ZONE_MIB
+	at_exit 'umount mnt || true; dmsetup remove --noudevsync guarded || true'
 	mkfs.btrfs -q -m single -d single "$disk" >/dev/null
 	mkdir mnt
 	mount -t btrfs -o ro "$disk" mnt
@@ -141,9 +128,7 @@ test_a_measured_profile_bounds_a_run_and_a_kernel_warning_fails_one() {
 }
 
 test_a_full_disk_stops_the_run_and_leaves_the_earlier_traces() {
-	mkdir small
-	mount -t tmpfs -o size=1M none small
-	trap 'umount small' EXIT
+	small_folder 1M
 	write_case 1-good '' 'append a 4K'
 	write_case 2-fills '' "exec cat /dev/zero >$PWD/small/filler || true"
 	write_case 3-unreached '' 'append a 4K'

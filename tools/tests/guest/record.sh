@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # record on real devices: workloads whose every value is known, and recordings that end badly.
+# shellcheck disable=SC2154 # own_disk sets $disk and $config
 
 # record_case DEVICE OPTION...: records the case on standard input into t.zt.
 record_case() {
@@ -12,19 +13,6 @@ record_case() {
 # values TRACE KIND PATTERN [OPTION...]: what PATTERN matches in those events, on one line.
 values() {
 	"$ZT" show "$1" --kind "$2" "${@:4}" | sed -nE "/^#/d; s/.* ($3)( .*|$)/\\1/p" | paste -sd ,
-}
-
-# own_disk SETTING=VALUE...: sets $disk to a null_blk that lasts as long as the test.
-own_disk() {
-	local setting
-	config=/sys/kernel/config/nullb/recorded
-	mkdir "$config"
-	trap '[ ! -d small ] || umount small; [ ! -d "$config" ] || rmdir "$config"' EXIT
-	for setting in size=64 blocksize=4096 irqmode=0 "$@" power=1; do
-		echo "${setting#*=}" >"$config/${setting%=*}"
-	done
-	disk=/dev/recorded
-	[ -b "$disk" ] || disk=/dev/nullb$(<"$config/index")
 }
 
 read_blocks() {
@@ -171,8 +159,7 @@ test_a_full_disk_and_a_closed_pipe_end_the_recording() {
 	local forever
 	own_disk
 	forever="while dd if=$disk of=/dev/null bs=4K count=2000 iflag=direct status=none; do :; done"
-	mkdir small
-	mount -t tmpfs -o size=400K none small
+	small_folder 400K
 	expect_exit 125 "$ZT" record -d "$disk" -a issue -o small/t.zt -- sh -c "$forever"
 	expect_text err 'cannot write small/t.zt: No space left on device'
 	"$ZT" stats --json small/t.zt | jq -e '.actions.D > 1000 and .incomplete != null'
