@@ -18,7 +18,7 @@ ZT_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iframework -isystem $(BUILD)/genera
 LIBS := -Wl,--as-needed -pthread -luring -lzbd -lnvme -lbpf -lelf -ljson-c -lzstd -llzma -lz -lm
 
 LIBRARY_SOURCES := $(filter-out framework/tests/%,$(wildcard framework/*/*.c vm/*.c))
-TOOL_SOURCES := $(wildcard tools/*.c tools/commands/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c tools/commands/*.c tools/rig/*.c)
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 .DELETE_ON_ERROR:

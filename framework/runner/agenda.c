@@ -68,13 +68,13 @@ static void keep_matching(zt_jobs *jobs, size_t first, const char *variant)
 	jobs->count = kept;
 }
 
-static int add_round(struct zt_agenda *agenda, struct zt_bench *bench, unsigned int round,
+static int add_round(struct zt_agenda *agenda, struct zt_rig *rig, unsigned int round,
 		     const char *variant, struct zt_error *err)
 {
 	zt_vec_for_each(planned, &agenda->cases) {
 		struct zt_turn turn = { planned, round, .first_job = agenda->jobs.count };
-		int ret = zt_jobs_add_case(&agenda->jobs, bench, &planned->test,
-					   planned->entry->name, err);
+		int ret = zt_jobs_add_case(&agenda->jobs, rig, &planned->test, planned->entry->name,
+					   err);
 
 		if (ret)
 			return ret;
@@ -121,13 +121,13 @@ static void forget_jobs(struct zt_agenda *agenda)
 		zt_folder_release(&agenda->folder);
 }
 
-int zt_agenda_lay_out(struct zt_agenda *agenda, struct zt_bench *bench, uint64_t rounds,
+int zt_agenda_lay_out(struct zt_agenda *agenda, struct zt_rig *rig, uint64_t rounds,
 		      const char *variant, const char *folder, struct zt_error *err)
 {
 	int ret;
 
 	forget_jobs(agenda);
-	ret = add_round(agenda, bench, 1, variant, err);
+	ret = add_round(agenda, rig, 1, variant, err);
 	if (ret)
 		return ret;
 	if (variant && agenda->cases.count && !agenda->jobs.count)
@@ -140,7 +140,7 @@ int zt_agenda_lay_out(struct zt_agenda *agenda, struct zt_bench *bench, uint64_t
 			       "%zu variants in %llu rounds are over the limit of %d runs",
 			       agenda->jobs.count, (unsigned long long)rounds, ZT_MAX_JOBS);
 	for (unsigned int round = 2; !ret && agenda->jobs.count && round <= rounds; round++)
-		ret = add_round(agenda, bench, round, variant, err);
+		ret = add_round(agenda, rig, round, variant, err);
 	return ret ? ret : take_folder(agenda, folder, err);
 }
 

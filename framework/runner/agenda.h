@@ -4,8 +4,8 @@
 #define ZT_RUNNER_AGENDA_H
 
 #include "expect/expect.h"
-#include "runner/bench.h"
 #include "runner/folder.h"
+#include "runner/rig.h"
 #include "runner/suite.h"
 
 #define ZT_MAX_JOBS 200000
@@ -39,7 +39,7 @@ int zt_agenda_load(struct zt_agenda *agenda, const zt_strings *operands, const c
  * Makes the jobs, in place of any earlier ones, and takes @folder for their traces. @variant is a
  * glob for their labels, or NULL.
  */
-int zt_agenda_lay_out(struct zt_agenda *agenda, struct zt_bench *bench, uint64_t rounds,
+int zt_agenda_lay_out(struct zt_agenda *agenda, struct zt_rig *rig, uint64_t rounds,
 		      const char *variant, const char *folder, struct zt_error *err);
 void zt_agenda_free(struct zt_agenda *agenda);
 

@@ -240,14 +240,14 @@ static void gather(struct campaign *campaign, struct zt_results *results)
 	}
 }
 
-static void note_start(struct zt_facts *facts, const struct zt_bench *bench)
+static void note_start(struct zt_facts *facts, const struct zt_rig *rig)
 {
 	time_t now = time(NULL);
 	struct tm calendar;
 	char stamp[32];
 
 	zt_facts_set(facts, "zonetest", ZT_VERSION);
-	zt_facts_merge(facts, &bench->facts);
+	zt_facts_merge(facts, &rig->facts);
 	strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &calendar));
 	zt_facts_set(facts, "started", "%s", stamp);
 }
@@ -267,7 +267,7 @@ static void note_devices(struct zt_results *results)
 	zt_strings_free(&devices);
 }
 
-int zt_campaign_run(struct zt_agenda *agenda, struct zt_bench *bench,
+int zt_campaign_run(struct zt_agenda *agenda, struct zt_rig *rig,
 		    const struct zt_campaign_choices *choices, struct zt_display *display,
 		    struct zt_results *results, struct zt_error *err)
 {
@@ -282,8 +282,8 @@ int zt_campaign_run(struct zt_agenda *agenda, struct zt_bench *bench,
 	uint64_t started = zt_now();
 	int ret;
 
-	note_start(&results->facts, bench);
-	ret = bench->run(bench, &agenda->jobs, &observer, err);
+	note_start(&results->facts, rig);
+	ret = rig->run(rig, &agenda->jobs, &observer, err);
 	zt_display_clear(display);
 	gather(&campaign, results);
 	note_devices(results);

@@ -15,10 +15,10 @@ struct zt_campaign_choices {
 };
 
 /*
- * Fills @results, in the agenda's order, also when the bench fails. Returns the bench's error,
+ * Fills @results, in the agenda's order, also when the rig fails. Returns the rig's error,
  * which the fact "stopped" then gives too.
  */
-int zt_campaign_run(struct zt_agenda *agenda, struct zt_bench *bench,
+int zt_campaign_run(struct zt_agenda *agenda, struct zt_rig *rig,
 		    const struct zt_campaign_choices *choices, struct zt_display *display,
 		    struct zt_results *results, struct zt_error *err);
 

@@ -40,7 +40,7 @@ static size_t tally(struct exploration *exploration, const char *kind, const cha
 	return 0;
 }
 
-/* Returns 1 if the bench skips a case with the generator's zones and this line. */
+/* Returns 1 if the rig skips a case with the generator's zones and this line. */
 static int probe(struct exploration *exploration, const char *line, struct zt_error *err)
 {
 	const struct zt_generator *generator = &exploration->generator;
@@ -59,7 +59,7 @@ static int probe(struct exploration *exploration, const char *line, struct zt_er
 	return ret;
 }
 
-/* The bench's own skips tell how many zones may be used, and whether select-all may. */
+/* The rig's own skips tell how many zones may be used, and whether select-all may. */
 static int learn_device(struct exploration *exploration, struct zt_error *err)
 {
 	struct zt_generator *generator = &exploration->generator;
@@ -255,14 +255,14 @@ static void print_summary(struct exploration *exploration)
 	zt_text_free(&out);
 }
 
-int zt_explore(struct zt_bench *bench, const struct zt_explore_options *options, FILE *out,
+int zt_explore(struct zt_rig *rig, const struct zt_explore_options *options, FILE *out,
 	       struct zt_explore_totals *totals, struct zt_error *err)
 {
 	ZT_AUTOFREE struct exploration *exploration = zt_alloc(1, sizeof(*exploration));
 	int ret;
 
 	*totals = (struct zt_explore_totals){ 0 };
-	ret = zt_lab_open(&exploration->lab, bench, options, out, err);
+	ret = zt_lab_open(&exploration->lab, rig, options, out, err);
 	if (ret)
 		return ret;
 	exploration->options = options;

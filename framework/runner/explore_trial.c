@@ -20,13 +20,13 @@
 #define REPEATS_OF_A_CRASH 3
 #define PATIENCE 4
 
-int zt_lab_open(struct zt_lab *lab, struct zt_bench *bench,
-		const struct zt_explore_options *options, FILE *out, struct zt_error *err)
+int zt_lab_open(struct zt_lab *lab, struct zt_rig *rig, const struct zt_explore_options *options,
+		FILE *out, struct zt_error *err)
 {
 	ZT_AUTOFREE char *path = zt_data_path(KNOWN_BUGS);
 	int ret;
 
-	*lab = (struct zt_lab){ bench, options };
+	*lab = (struct zt_lab){ rig, options };
 	zt_display_start(&lab->display, out, 0);
 	lab->scratch = zt_format("%s/.work-XXXXXX", options->folder);
 	ret = zt_file_read(path, ZT_MAX_TEXT_FILE_BYTES, &lab->expect_text, err);
@@ -57,7 +57,7 @@ int zt_lab_try(struct zt_lab *lab, const char *text, struct zt_trial *trial, str
 
 	*trial = (struct zt_trial){ 0 };
 	if (!ret)
-		ret = zt_bench_run_case(lab->bench, path, "explore/workload", trace, err);
+		ret = zt_rig_run_case(lab->rig, path, "explore/workload", trace, err);
 	if (!ret)
 		ret = zt_trace_open(&trial->trace, trace, err);
 	if (!ret)

@@ -8,12 +8,12 @@
 #include "runner/explore.h"
 
 struct zt_lab {
-	struct zt_bench *bench;
+	struct zt_rig *rig;
 	const struct zt_explore_options *options;
 	struct zt_display display;
 	struct zt_text expect_text;
 	struct zt_expect *expect;
-	char *scratch; /* a folder of its own, inside the bench's */
+	char *scratch; /* a folder of its own, inside the rig's */
 	uint64_t trials;
 };
 
@@ -25,8 +25,8 @@ struct zt_trial {
 };
 
 /* On failure there is nothing to close. */
-int zt_lab_open(struct zt_lab *lab, struct zt_bench *bench,
-		const struct zt_explore_options *options, FILE *out, struct zt_error *err);
+int zt_lab_open(struct zt_lab *lab, struct zt_rig *rig, const struct zt_explore_options *options,
+		FILE *out, struct zt_error *err);
 void zt_lab_close(struct zt_lab *lab);
 
 /* Returns 0 with a trial to free, 1 if the workload was skipped (@err says why), or an error. */

@@ -45,14 +45,14 @@ static void show_activity(void *display, const char *activity)
 	zt_display_progress(display, activity);
 }
 
-int zt_gather(struct zt_bench *bench, zt_jobs *jobs, struct zt_error *err)
+int zt_gather(struct zt_rig *rig, zt_jobs *jobs, struct zt_error *err)
 {
 	struct zt_display display;
 	struct zt_observer observer = { &display, count_job, show_activity };
 	int ret;
 
 	zt_display_start(&display, stderr, jobs->count);
-	ret = bench->run(bench, jobs, &observer, err);
+	ret = rig->run(rig, jobs, &observer, err);
 	zt_display_clear(&display);
 	return ret;
 }

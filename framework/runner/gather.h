@@ -3,7 +3,7 @@
 #ifndef ZT_RUNNER_GATHER_H
 #define ZT_RUNNER_GATHER_H
 
-#include "runner/bench.h"
+#include "runner/rig.h"
 #include "trace/trace.h"
 
 typedef ZT_VEC(struct zt_trace) zt_traces;
@@ -14,7 +14,7 @@ int zt_scratch_folder(char **path, struct zt_error *err);
 void zt_scratch_remove(const char *path);
 
 /* Shows progress if standard error is a terminal. */
-int zt_gather(struct zt_bench *bench, zt_jobs *jobs, struct zt_error *err);
+int zt_gather(struct zt_rig *rig, zt_jobs *jobs, struct zt_error *err);
 /* On failure, @traces keeps what was loaded before. */
 int zt_traces_load(zt_traces *traces, const zt_strings *paths, struct zt_error *err);
 void zt_traces_free(zt_traces *traces);

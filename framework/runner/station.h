@@ -4,7 +4,7 @@
 #define ZT_RUNNER_STATION_H
 
 #include "device/guard.h"
-#include "runner/bench.h"
+#include "runner/rig.h"
 
 struct zt_station_device {
 	char *path; /* as it was asked for */

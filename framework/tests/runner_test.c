@@ -68,7 +68,7 @@ START_TEST(another_programs_results_are_not_replaced)
 }
 
 /* Runs the jobs last to first. It skips the passthrough route, and the block route crashes. */
-static int run_backwards(struct zt_bench *bench, zt_jobs *jobs, const struct zt_observer *observer,
+static int run_backwards(struct zt_rig *rig, zt_jobs *jobs, const struct zt_observer *observer,
 			 struct zt_error *err)
 {
 	for (size_t i = jobs->count; i--;) {
@@ -78,8 +78,8 @@ static int run_backwards(struct zt_bench *bench, zt_jobs *jobs, const struct zt_
 		if (zt_starts_with(job->label, "passthrough"))
 			zt_strings_add(&job->skipped, "no passthrough");
 		else
-			ck_assert_ok(zt_crash_save(job->trace_path, &bench->facts,
-						   "Oops in bio_poll", "", err),
+			ck_assert_ok(zt_crash_save(job->trace_path, &rig->facts, "Oops in bio_poll",
+						   "", err),
 				     err);
 		job->ended = true;
 		if (!observer->ended(observer->context, job))
@@ -88,7 +88,7 @@ static int run_backwards(struct zt_bench *bench, zt_jobs *jobs, const struct zt_
 	return 0;
 }
 
-static int any_geometry(struct zt_bench *bench, const char *geometry, struct zt_error *err)
+static int any_geometry(struct zt_rig *rig, const char *geometry, struct zt_error *err)
 {
 	return 0;
 }
@@ -96,7 +96,7 @@ static int any_geometry(struct zt_bench *bench, const char *geometry, struct zt_
 static struct zt_results run_crashing(const char *folder, const char *expected, uint64_t rounds,
 				      bool fail_fast)
 {
-	struct zt_bench bench = { .run = run_backwards, .check_geometry = any_geometry };
+	struct zt_rig rig = { .run = run_backwards, .check_geometry = any_geometry };
 	struct zt_campaign_choices choices = { fail_fast, "zonetest run", " --kernel 6.1" };
 	struct zt_results results = { 0 };
 	FILE *out = fopen("/dev/null", "w");
@@ -108,16 +108,16 @@ static struct zt_results run_crashing(const char *folder, const char *expected, 
 	put(folder, "g/a.case",
 	    "title t\nroute passthrough block\ngeometry default tight\nstep s\nflush\n");
 	put(folder, "g/a.expect", expected);
-	zt_facts_set(&bench.facts, "kernel", "6.1.0");
+	zt_facts_set(&rig.facts, "kernel", "6.1.0");
 	zt_strings_add(&operands, folder);
 	ck_assert_ok(zt_agenda_load(&agenda, &operands, NULL, &err), &err);
-	ck_assert_ok(zt_agenda_lay_out(&agenda, &bench, rounds, NULL, folder, &err), &err);
+	ck_assert_ok(zt_agenda_lay_out(&agenda, &rig, rounds, NULL, folder, &err), &err);
 	zt_display_start(&display, out, agenda.turns.count);
-	ck_assert_ok(zt_campaign_run(&agenda, &bench, &choices, &display, &results, &err), &err);
+	ck_assert_ok(zt_campaign_run(&agenda, &rig, &choices, &display, &results, &err), &err);
 	fclose(out);
 	zt_agenda_free(&agenda);
 	zt_strings_free(&operands);
-	zt_facts_free(&bench.facts);
+	zt_facts_free(&rig.facts);
 	return results;
 }
 

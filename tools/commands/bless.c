@@ -4,8 +4,8 @@
 
 #include "runner/blessing.h"
 #include "runner/gather.h"
-#include "tools/bench_options.h"
 #include "tools/guest_options.h"
+#include "tools/rig/options.h"
 
 #define LEAST_ROUNDS 2
 
@@ -23,19 +23,19 @@ static const struct cli_option options[] = {
 
 static int harvest_on(struct zt_agenda *agenda, const char *folder, struct zt_harvest *harvests)
 {
-	struct zt_bench *bench;
+	struct zt_rig *rig;
 	struct zt_error err;
-	int status = bench_open(&bench, folder, 1);
+	int status = rig_open(&rig, folder, 1);
 
 	if (status != CLI_PASSED)
 		return status;
-	if (zt_agenda_lay_out(agenda, bench, rounds, NULL, folder, &err))
+	if (zt_agenda_lay_out(agenda, rig, rounds, NULL, folder, &err))
 		status = cli_report(CLI_BAD_INPUT, &err);
-	else if (zt_gather(bench, &agenda->jobs, &err))
+	else if (zt_gather(rig, &agenda->jobs, &err))
 		status = cli_report(CLI_CANNOT_JUDGE, &err);
 	else
 		zt_harvest_jobs(harvests, agenda);
-	bench->close(bench);
+	rig->close(rig);
 	return status;
 }
 
@@ -111,7 +111,7 @@ static int bless(const struct cli_args *args)
 	else
 		status = bless_agenda(&agenda, scratch);
 	zt_agenda_free(&agenda);
-	bench_exit_if_interrupted();
+	rig_exit_if_interrupted();
 	return status;
 }
 
@@ -121,7 +121,7 @@ CLI_COMMAND(bless) = {
 	.summary = "Write or update expected traces from real runs",
 	.example = "zonetest bless --kernel 6.1,6.12,latest mine/first.case",
 	/* The first guest option is --kernel, which takes only one. */
-	.options = { options, &guest_options[1], bench_options },
+	.options = { options, &guest_options[1], rig_options },
 	.min_operands = 1,
 	.max_operands = CLI_ANY_NUMBER,
 	.run = bless,

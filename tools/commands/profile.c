@@ -7,8 +7,8 @@
 #include "base/file.h"
 #include "runner/campaign.h"
 #include "runner/gather.h"
-#include "tools/bench_options.h"
 #include "tools/guest_options.h"
+#include "tools/rig/options.h"
 
 static const char *output = "-";
 
@@ -17,8 +17,7 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static int make_jobs(zt_jobs *jobs, struct zt_bench *bench, const char *scratch,
-		     struct zt_error *err)
+static int make_jobs(zt_jobs *jobs, struct zt_rig *rig, const char *scratch, struct zt_error *err)
 {
 	ZT_AUTOFREE char *path = zt_format("%s/measure.case", scratch);
 	struct zt_case test;
@@ -28,7 +27,7 @@ static int make_jobs(zt_jobs *jobs, struct zt_bench *bench, const char *scratch,
 		ret = zt_case_load(&test, path, err);
 	if (ret)
 		return ret;
-	ret = zt_jobs_add_case(jobs, bench, &test, "profile/measure", err);
+	ret = zt_jobs_add_case(jobs, rig, &test, "profile/measure", err);
 	zt_vec_for_each(job, jobs)
 		job->trace_path = zt_format("%s/%s/" ZT_TRACE_NAME, scratch, job->label);
 	zt_case_free(&test);
@@ -80,17 +79,17 @@ static int measure_in(const char *scratch)
 {
 	zt_strings paths = { 0 };
 	zt_jobs jobs = { 0 };
-	struct zt_bench *bench;
+	struct zt_rig *rig;
 	struct zt_error err;
-	int status = bench_open(&bench, scratch, 1);
+	int status = rig_open(&rig, scratch, 1);
 
 	if (status != CLI_PASSED)
 		return status;
-	if (make_jobs(&jobs, bench, scratch, &err))
+	if (make_jobs(&jobs, rig, scratch, &err))
 		status = cli_report(CLI_BAD_INPUT, &err);
-	else if (zt_gather(bench, &jobs, &err))
+	else if (zt_gather(rig, &jobs, &err))
 		status = cli_report(CLI_CANNOT_JUDGE, &err);
-	bench->close(bench);
+	rig->close(rig);
 	if (status == CLI_PASSED)
 		status = sound_traces(&jobs, &paths);
 	if (status == CLI_PASSED)
@@ -110,7 +109,7 @@ static int measure(const struct cli_args *args)
 		return cli_report(CLI_CANNOT_JUDGE, &err);
 	status = measure_in(scratch);
 	zt_scratch_remove(scratch);
-	bench_exit_if_interrupted();
+	rig_exit_if_interrupted();
 	return status;
 }
 
@@ -120,6 +119,6 @@ CLI_COMMAND(profile) = {
 	.summary = "Measure a device's latency profile",
 	.example =
 		"zonetest profile --device /dev/nvme0n2 --destroy-data --zones 8 -o drive.profile",
-	.options = { options, guest_options, bench_options },
+	.options = { options, guest_options, rig_options },
 	.run = measure,
 };

@@ -5,8 +5,8 @@
 #include "runner/campaign.h"
 #include "runner/interrupt.h"
 #include "runner/views.h"
-#include "tools/bench_options.h"
 #include "tools/guest_options.h"
+#include "tools/rig/options.h"
 
 static const char *folder = "results";
 static const char *shard;
@@ -50,7 +50,7 @@ static bool save(const struct zt_results *results, const char *path)
 	return true;
 }
 
-static int run_agenda(struct zt_agenda *agenda, struct zt_bench *bench)
+static int run_agenda(struct zt_agenda *agenda, struct zt_rig *rig)
 {
 	struct zt_text start = { 0 }, end = { 0 };
 	struct zt_campaign_choices choices = { .fail_fast = fail_fast };
@@ -62,11 +62,11 @@ static int run_agenda(struct zt_agenda *agenda, struct zt_bench *bench)
 
 	zt_text_shell_word(&start, program_invocation_name);
 	zt_text_printf(&start, " run");
-	bench_options_repeat(&end);
+	rig_options_repeat(&end);
 	choices.command_start = zt_text_str(&start);
 	choices.command_end = zt_text_str(&end);
 	zt_display_start(&display, stdout, agenda->turns.count);
-	whole = !zt_campaign_run(agenda, bench, &choices, &display, &results, &err);
+	whole = !zt_campaign_run(agenda, rig, &choices, &display, &results, &err);
 	if (!whole)
 		cli_report(CLI_CANNOT_JUDGE, &err);
 	whole &= save(&results, agenda->folder.path);
@@ -80,23 +80,23 @@ static int run_agenda(struct zt_agenda *agenda, struct zt_bench *bench)
 
 static int run(const struct cli_args *args)
 {
-	struct zt_bench *bench;
+	struct zt_rig *rig;
 	struct zt_agenda agenda;
 	struct zt_error err;
 	int status;
 
 	if (zt_agenda_load(&agenda, &args->operands, shard, &err))
 		return cli_report(CLI_BAD_INPUT, &err);
-	status = bench_open(&bench, folder, ZT_MIN(guests, UINT_MAX));
+	status = rig_open(&rig, folder, ZT_MIN(guests, UINT_MAX));
 	if (status == CLI_PASSED) {
-		if (zt_agenda_lay_out(&agenda, bench, rounds, variant, folder, &err))
+		if (zt_agenda_lay_out(&agenda, rig, rounds, variant, folder, &err))
 			status = cli_report(CLI_BAD_INPUT, &err);
 		else
-			status = run_agenda(&agenda, bench);
-		bench->close(bench);
+			status = run_agenda(&agenda, rig);
+		rig->close(rig);
 	}
 	zt_agenda_free(&agenda);
-	bench_exit_if_interrupted();
+	rig_exit_if_interrupted();
 	return status;
 }
 
@@ -105,7 +105,7 @@ CLI_COMMAND(run) = {
 	.usage = "[OPTION...] [CASE|GROUP|PATH...]",
 	.summary = "Run cases in a throwaway guest, or on a device",
 	.example = "zonetest run --kernel latest append lifecycle/open-close-finish-reset",
-	.options = { options, guest_options, bench_options },
+	.options = { options, guest_options, rig_options },
 	.max_operands = CLI_ANY_NUMBER,
 	.run = run,
 };

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The geometries that a bench's jobs name. */
-#include "tools/bench_geometry.h"
+/* The geometries that a rig's jobs name. */
+#include "tools/rig/geometry.h"
 
 #include <string.h>
 
 #include "runner/profile.h"
 
-static void geometry_free(struct bench_geometry *entry)
+static void geometry_free(struct rig_geometry *entry)
 {
 	zt_geometry_free(&entry->geometry);
 	zt_facts_free(&entry->facts);
@@ -14,7 +14,7 @@ static void geometry_free(struct bench_geometry *entry)
 	free(entry);
 }
 
-static int set_facts(struct bench_geometry *entry, const char *profile, struct zt_error *err)
+static int set_facts(struct rig_geometry *entry, const char *profile, struct zt_error *err)
 {
 	const struct zt_geometry *geometry = &entry->geometry;
 
@@ -30,10 +30,10 @@ static int set_facts(struct bench_geometry *entry, const char *profile, struct z
 	return zt_profile_load(profile ? profile : geometry->profile, &entry->facts, err);
 }
 
-int bench_geometry_get(bench_geometries *known, const char *choice, const char *profile,
-		       const struct bench_geometry **found, struct zt_error *err)
+int rig_geometry_get(rig_geometries *known, const char *choice, const char *profile,
+		     const struct rig_geometry **found, struct zt_error *err)
 {
-	struct bench_geometry *entry;
+	struct rig_geometry *entry;
 	int ret;
 
 	zt_vec_for_each(other, known) {
@@ -59,7 +59,7 @@ int bench_geometry_get(bench_geometries *known, const char *choice, const char *
 	return 0;
 }
 
-void bench_geometries_free(bench_geometries *known)
+void rig_geometries_free(rig_geometries *known)
 {
 	zt_vec_for_each(entry, known)
 		geometry_free(*entry);

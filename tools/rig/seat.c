@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows one guest's agent through its jobs, and accounts for a crash or a hang. */
-#include "tools/bench_seat.h"
+#include "tools/rig/seat.h"
 
 #include <limits.h>
 #include <string.h>
@@ -37,7 +37,7 @@ int seat_boot(struct seat *seat, const struct zt_guest_config *config, uint64_t 
 	return 0;
 }
 
-int seat_give(struct seat *seat, struct zt_job *job, const struct bench_geometry *geometry,
+int seat_give(struct seat *seat, struct zt_job *job, const struct rig_geometry *geometry,
 	      const struct zt_facts *facts, uint64_t time_limit, struct zt_error *err)
 {
 	ZT_AUTOFREE char *device = zt_format(ZT_GEOMETRY_LINKS "/%s", geometry->geometry.name);

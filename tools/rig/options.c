@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The options of every command that runs cases, and the bench that they choose. */
-#include "tools/bench_options.h"
+/* The options of every command that runs cases, and the rig that they choose. */
+#include "tools/rig/options.h"
 
 #include <signal.h>
 #include <string.h>
@@ -9,14 +9,14 @@
 #include "capture/capture.h"
 #include "runner/interrupt.h"
 #include "runner/profile.h"
-#include "tools/benches.h"
 #include "tools/guest_options.h"
+#include "tools/rig/kinds.h"
 
 static const char *device;
 static struct zt_consent consent;
-static struct zt_bench_settings settings;
+static struct zt_rig_settings settings;
 
-const struct cli_option bench_options[] = {
+const struct cli_option rig_options[] = {
 	{ "device", 0, "DEV", "run on this device, not in a guest", .text = &device },
 	{ "destroy-data", 0, NULL, "allow resets of and writes to --device",
 	  .flag = &consent.destroy_data },
@@ -45,19 +45,19 @@ static int check_choices(unsigned int guests, struct zt_error *err)
 			"--device runs on this kernel, one case at a time: leave out --kernel, --append, --module and --jobs");
 	if (device && guest_choices.geometries.count > 1)
 		return zt_fail(err, -EINVAL, "--device can stand for only one --geometry");
-	if (guests > BENCH_MAX_GUESTS)
-		return zt_fail(err, -EINVAL, "--jobs is at most %d", BENCH_MAX_GUESTS);
+	if (guests > RIG_MAX_GUESTS)
+		return zt_fail(err, -EINVAL, "--jobs is at most %d", RIG_MAX_GUESTS);
 	if (settings.ring_bytes > ZT_CAPTURE_MAX_RING_BYTES)
 		return zt_fail(err, -EINVAL, "--ring-size is at most %s",
 			       zt_size_label(ZT_CAPTURE_MAX_RING_BYTES).text);
-	if (settings.timeout > BENCH_MAX_HOURS * 3600 * ZT_NS_PER_S)
-		return zt_fail(err, -EINVAL, "--timeout is at most %d hours", BENCH_MAX_HOURS);
+	if (settings.timeout > RIG_MAX_HOURS * 3600 * ZT_NS_PER_S)
+		return zt_fail(err, -EINVAL, "--timeout is at most %d hours", RIG_MAX_HOURS);
 	ret = settings.profile ? zt_profile_load(settings.profile, &bounds, err) : 0;
 	zt_facts_free(&bounds);
 	return ret;
 }
 
-int bench_open(struct zt_bench **bench, const char *folder, unsigned int guests)
+int rig_open(struct zt_rig **rig, const char *folder, unsigned int guests)
 {
 	const zt_strings *geometries = &guest_choices.geometries;
 	struct zt_guest_config config = { 0 };
@@ -66,16 +66,16 @@ int bench_open(struct zt_bench **bench, const char *folder, unsigned int guests)
 	if (check_choices(guests, &err))
 		return cli_report(CLI_BAD_INPUT, &err);
 	if (device) {
-		if (device_bench_open(bench, device, &consent,
-				      geometries->count ? geometries->items[0] : NULL, &settings,
-				      &err))
+		if (device_rig_open(rig, device, &consent,
+				    geometries->count ? geometries->items[0] : NULL, &settings,
+				    &err))
 			return cli_report(CLI_BAD_INPUT, &err);
 	} else {
 		int status = guest_options_apply(&config);
 
 		if (status != CLI_PASSED)
 			return status;
-		*bench = guest_bench_open(&config, &settings, folder, guests);
+		*rig = guest_rig_open(&config, &settings, folder, guests);
 	}
 	/* On a device, the commands in flight must end before the settings are restored. */
 	zt_interrupt_watch(device);
@@ -90,7 +90,7 @@ static void repeat_option(struct zt_text *command, const char *name, const char 
 	zt_text_shell_word(command, value);
 }
 
-void bench_options_repeat(struct zt_text *command)
+void rig_options_repeat(struct zt_text *command)
 {
 	guest_options_repeat(command);
 	zt_vec_for_each(geometry, &guest_choices.geometries)
@@ -106,7 +106,7 @@ void bench_options_repeat(struct zt_text *command)
 		zt_text_printf(command, " --timeout %.12g", (double)settings.timeout / ZT_NS_PER_S);
 }
 
-void bench_exit_if_interrupted(void)
+void rig_exit_if_interrupted(void)
 {
 	if (!zt_interrupted())
 		return;

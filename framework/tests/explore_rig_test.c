@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* All of explore, on a bench that stands in for a kernel with faults. */
+/* All of explore, on a rig that stands in for a kernel with faults. */
 #include "base/file.h"
 #include "base/lexer.h"
 #include "runner/explore.h"
@@ -17,7 +17,7 @@ static void set_geometry(struct zt_facts *facts)
 }
 
 /* A finish always crashes it, and every other workload that flushes logs a warning. */
-static int run_faulty(struct zt_bench *bench, zt_jobs *jobs, const struct zt_observer *observer,
+static int run_faulty(struct zt_rig *rig, zt_jobs *jobs, const struct zt_observer *observer,
 		      struct zt_error *err)
 {
 	struct zt_trace trace = { 0 };
@@ -38,7 +38,7 @@ static int run_faulty(struct zt_bench *bench, zt_jobs *jobs, const struct zt_obs
 	return ret;
 }
 
-static int any_geometry(struct zt_bench *bench, const char *geometry, struct zt_error *err)
+static int any_geometry(struct zt_rig *rig, const char *geometry, struct zt_error *err)
 {
 	return 0;
 }
@@ -64,7 +64,7 @@ static char *saved_case(const char *folder, const char *suffix)
 
 START_TEST(saves_each_fault_once_with_its_rate)
 {
-	struct zt_bench bench = { .run = run_faulty, .check_geometry = any_geometry };
+	struct zt_rig rig = { .run = run_faulty, .check_geometry = any_geometry };
 	struct zt_explore_options options = { .seed = 1,
 					      .count = 30,
 					      .shard = 1,
@@ -78,7 +78,7 @@ START_TEST(saves_each_fault_once_with_its_rate)
 	struct zt_error err;
 
 	ck_assert_ok(zt_folder_make(options.folder, &err), &err);
-	ck_assert_ok(zt_explore(&bench, &options, out, &totals, &err), &err);
+	ck_assert_ok(zt_explore(&rig, &options, out, &totals, &err), &err);
 	fclose(out);
 	ck_assert_uint_gt(totals.failed, 2);
 	ck_assert_uint_gt(totals.passed, 0);
@@ -91,7 +91,7 @@ START_TEST(saves_each_fault_once_with_its_rate)
 	ck_assert_contains(log, "fails in 5 of 10 runs");
 }
 
-ZT_SUITE(explore_bench)
+ZT_SUITE(explore_rig)
 {
 	tcase_add_test(tests, saves_each_fault_once_with_its_rate);
 }

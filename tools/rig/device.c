@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The bench that runs cases in this process, on one device. */
+/* The rig that runs cases in this process, on one device. */
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -7,28 +7,28 @@
 #include "runner/interrupt.h"
 #include "runner/profile.h"
 #include "runner/station.h"
-#include "tools/bench_geometry.h"
-#include "tools/benches.h"
+#include "tools/rig/geometry.h"
+#include "tools/rig/kinds.h"
 
 #define EMULATED_PROFILE "qemu"
 
-struct device_bench {
-	struct zt_bench bench;
-	struct zt_bench_settings settings;
+struct device_rig {
+	struct zt_rig rig;
+	struct zt_rig_settings settings;
 	struct zt_station station;
 	struct zt_order order;
-	bench_geometries geometries;
+	rig_geometries geometries;
 };
 
-static int check_geometry(struct zt_bench *base, const char *name, struct zt_error *err)
+static int check_geometry(struct zt_rig *base, const char *name, struct zt_error *err)
 {
-	struct device_bench *bench = (struct device_bench *)base;
-	const struct bench_geometry *geometry;
+	struct device_rig *rig = (struct device_rig *)base;
+	const struct rig_geometry *geometry;
 
-	return bench_geometry_get(&bench->geometries, name, NULL, &geometry, err);
+	return rig_geometry_get(&rig->geometries, name, NULL, &geometry, err);
 }
 
-static int run_job(struct device_bench *bench, struct zt_job *job, struct zt_error *err)
+static int run_job(struct device_rig *rig, struct zt_job *job, struct zt_error *err)
 {
 	uint64_t started = zt_now();
 	int ret;
@@ -37,22 +37,22 @@ static int run_job(struct device_bench *bench, struct zt_job *job, struct zt_err
 		zt_strings_add(&job->skipped,
 			       "it may crash the kernel, so it runs only in a guest");
 	if (strcmp(job->geometry, ZT_DEFAULT_GEOMETRY) != 0 &&
-	    !zt_strings_has(&bench->bench.stand_ins, job->geometry))
+	    !zt_strings_has(&rig->rig.stand_ins, job->geometry))
 		zt_strings_addf(&job->skipped, "it needs the emulated geometry %s", job->geometry);
-	if (bench->station.stuck)
+	if (rig->station.stuck)
 		return zt_fail(err, -EBUSY, "a command is stuck on %s, so no other case can run",
-			       bench->order.device);
-	bench->order.job = job;
-	bench->order.time_limit = zt_job_time_limit(job, &bench->settings);
+			       rig->order.device);
+	rig->order.job = job;
+	rig->order.time_limit = zt_job_time_limit(job, &rig->settings);
 	ret = zt_job_make_folder(job, err);
 	if (!ret)
-		ret = zt_station_run(&bench->station, &bench->order, err);
+		ret = zt_station_run(&rig->station, &rig->order, err);
 	job->duration = zt_now() - started;
 	/* Ctrl-C also reaches a case's external commands, so the trace proves nothing. */
 	return zt_interrupted() ? zt_fail(err, -EINTR, "interrupted") : ret;
 }
 
-static int run(struct zt_bench *base, zt_jobs *jobs, const struct zt_observer *observer,
+static int run(struct zt_rig *base, zt_jobs *jobs, const struct zt_observer *observer,
 	       struct zt_error *err)
 {
 	zt_vec_for_each(job, jobs) {
@@ -63,7 +63,7 @@ static int run(struct zt_bench *base, zt_jobs *jobs, const struct zt_observer *o
 			return zt_fail(err, -EINTR, "interrupted");
 		if (observer && observer->busy)
 			observer->busy(observer->context, heading);
-		ret = run_job((struct device_bench *)base, job, err);
+		ret = run_job((struct device_rig *)base, job, err);
 		if (ret)
 			return ret;
 		job->ended = true;
@@ -73,16 +73,16 @@ static int run(struct zt_bench *base, zt_jobs *jobs, const struct zt_observer *o
 	return 0;
 }
 
-static void close_bench(struct zt_bench *base)
+static void close_rig(struct zt_rig *base)
 {
-	struct device_bench *bench = (struct device_bench *)base;
+	struct device_rig *rig = (struct device_rig *)base;
 
-	zt_station_close(&bench->station);
-	zt_facts_free(&bench->order.facts);
-	bench_geometries_free(&bench->geometries);
+	zt_station_close(&rig->station);
+	zt_facts_free(&rig->order.facts);
+	rig_geometries_free(&rig->geometries);
 	zt_strings_free(&base->stand_ins);
 	zt_facts_free(&base->facts);
-	free(bench);
+	free(rig);
 }
 
 /* Inside `zonetest vm`, the device is one of the geometries. The caller frees the name. */
@@ -104,20 +104,20 @@ static char *emulated_as(const struct zt_device *device)
 	return found;
 }
 
-static int set_facts(struct device_bench *bench, const struct zt_device *device,
-		     const char *stands_for, struct zt_error *err)
+static int set_facts(struct device_rig *rig, const struct zt_device *device, const char *stands_for,
+		     struct zt_error *err)
 {
 	ZT_AUTOFREE char *emulated = emulated_as(device);
-	const char *profile = bench->settings.profile;
+	const char *profile = rig->settings.profile;
 	const char *name = stands_for ? stands_for : emulated;
-	struct zt_facts *facts = &bench->order.facts;
-	const struct bench_geometry *geometry;
+	struct zt_facts *facts = &rig->order.facts;
+	const struct rig_geometry *geometry;
 	int ret = 0;
 
 	if (name)
-		zt_strings_add(&bench->bench.stand_ins, name);
+		zt_strings_add(&rig->rig.stand_ins, name);
 	if (emulated) {
-		ret = bench_geometry_get(&bench->geometries, emulated, profile, &geometry, err);
+		ret = rig_geometry_get(&rig->geometries, emulated, profile, &geometry, err);
 		if (!ret)
 			zt_facts_merge(facts, &geometry->facts);
 	} else {
@@ -130,31 +130,31 @@ static int set_facts(struct device_bench *bench, const struct zt_device *device,
 	return ret;
 }
 
-int device_bench_open(struct zt_bench **opened, const char *path, const struct zt_consent *consent,
-		      const char *geometry, const struct zt_bench_settings *settings,
-		      struct zt_error *err)
+int device_rig_open(struct zt_rig **opened, const char *path, const struct zt_consent *consent,
+		    const char *geometry, const struct zt_rig_settings *settings,
+		    struct zt_error *err)
 {
-	struct device_bench *bench = zt_alloc(1, sizeof(*bench));
+	struct device_rig *rig = zt_alloc(1, sizeof(*rig));
 	struct zt_station_device *held;
 	struct utsname system;
 	int ret;
 
-	*bench = (struct device_bench){
-		.bench = { .run = run, .check_geometry = check_geometry, .close = close_bench },
+	*rig = (struct device_rig){
+		.rig = { .run = run, .check_geometry = check_geometry, .close = close_rig },
 		.settings = *settings,
 		.station = { .consent = *consent, .ring_bytes = settings->ring_bytes },
 		.order.device = path,
 	};
-	ret = zt_station_claim(&bench->station, path, &held, err);
+	ret = zt_station_claim(&rig->station, path, &held, err);
 	if (!ret)
-		ret = set_facts(bench, &held->device, geometry, err);
+		ret = set_facts(rig, &held->device, geometry, err);
 	if (ret) {
-		close_bench(&bench->bench);
+		close_rig(&rig->rig);
 		return ret;
 	}
 	if (!uname(&system))
-		zt_facts_set(&bench->bench.facts, "kernel", "%s", system.release);
-	zt_facts_set(&bench->bench.facts, "device", "%s", held->device.path);
-	*opened = &bench->bench;
+		zt_facts_set(&rig->rig.facts, "kernel", "%s", system.release);
+	zt_facts_set(&rig->rig.facts, "device", "%s", held->device.path);
+	*opened = &rig->rig;
 	return 0;
 }

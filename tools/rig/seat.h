@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A seat is one guest with its agent, and the job that it is working on. */
-#ifndef ZT_TOOLS_BENCH_SEAT_H
-#define ZT_TOOLS_BENCH_SEAT_H
+#ifndef ZT_TOOLS_RIG_SEAT_H
+#define ZT_TOOLS_RIG_SEAT_H
 
 #include "runner/agent.h"
-#include "tools/bench_geometry.h"
+#include "tools/rig/geometry.h"
 #include "vm/guest.h"
 
 /* A zeroed seat has no guest. */
@@ -26,7 +26,7 @@ struct seat {
 /* @config lacks only the command. On failure the seat stays empty. */
 int seat_boot(struct seat *seat, const struct zt_guest_config *config, uint64_t ring_bytes,
 	      struct zt_error *err);
-int seat_give(struct seat *seat, struct zt_job *job, const struct bench_geometry *geometry,
+int seat_give(struct seat *seat, struct zt_job *job, const struct rig_geometry *geometry,
 	      const struct zt_facts *facts, uint64_t time_limit, struct zt_error *err);
 /*
  * Never blocks. Returns 1 when the job has ended, with a trace or reasons to skip it. The seat is
