@@ -82,14 +82,13 @@ static void note_event(const struct census *census, const struct zt_event *event
 		note_hold(census, bio, event);
 }
 
-void zt_judge_bios(const struct zt_trace *trace, struct zt_verdict *verdict)
+void zt_judge_bios(const struct zt_inquiry *inquiry)
 {
-	struct zt_inquiry inquiry;
-	struct census census = { &inquiry };
+	const struct zt_trace *trace = inquiry->trace;
+	struct census census = { inquiry };
 	size_t count = 0;
 
-	zt_inquiry_init(&inquiry, trace, verdict);
-	if (!inquiry.has_workload)
+	if (!inquiry->has_workload)
 		return;
 	zt_vec_for_each(event, &trace->events)
 		count = ZT_MAX(count, event->bio);

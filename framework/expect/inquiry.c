@@ -7,14 +7,12 @@ void zt_inquiry_init(struct zt_inquiry *inquiry, const struct zt_trace *trace,
 {
 	const struct zt_facts *facts = &trace->facts;
 	const char *format = zt_facts_get(facts, "format");
-	uint64_t lost;
 
 	*inquiry = (struct zt_inquiry){
 		.trace = trace,
 		.verdict = verdict,
 		.has_workload = zt_facts_get(facts, "case"),
 		.has_identity = (!format || !zt_starts_with(format, "blk")),
-		.counts_loss = zt_facts_lost(facts, &lost),
 		.nvme = zt_facts_is(facts, "driver", "nvme"),
 		.stacked = zt_facts_has(facts, "stacked") || zt_facts_has(facts, "multipath"),
 		.scheduled = zt_facts_get(facts, "scheduler") &&

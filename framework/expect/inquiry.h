@@ -13,7 +13,6 @@ struct zt_inquiry {
 	bool probed[ZT_EV_COUNT];
 	bool has_workload; /* the trace spans a whole case, so nothing is in flight at its edges */
 	bool has_identity;
-	bool counts_loss;
 	bool nvme;
 	bool stacked;
 	bool scheduled;
@@ -54,12 +53,6 @@ static inline bool zt_is_request_event(const struct zt_event *event)
 {
 	return event->kind >= ZT_EV_INSERT && event->kind <= ZT_EV_ERROR &&
 	       event->kind != ZT_EV_POLL;
-}
-
-static inline bool zt_moves_data(enum zt_op op)
-{
-	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND ||
-	       op == ZT_OP_WRITE_ZEROES;
 }
 
 static inline uint64_t zt_end_sector(const struct zt_event *event)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Puts a trace before every judge. */
-#include "expect/judges.h"
+#include "expect/inquiry.h"
 #include "expect/leniency.h"
 
 static bool events_missing(const struct zt_facts *facts)
@@ -23,19 +23,19 @@ static void judge_all(const struct zt_trace *trace, const struct zt_expect *expe
 	static const struct zt_claim idle = { .check = "evidence.empty",
 					      .what = "the trace holds something to judge",
 					      .broken = true };
-	size_t before;
+	struct zt_inquiry inquiry;
 
+	zt_inquiry_init(&inquiry, trace, verdict);
 	zt_judge_evidence(trace, verdict);
-	before = verdict->judged;
-	zt_judge_requests(trace, verdict);
-	zt_judge_request_fields(trace, verdict);
-	zt_judge_bios(trace, verdict);
-	zt_judge_plugs(trace, verdict);
-	zt_judge_layers(trace, verdict);
+	zt_judge_requests(&inquiry);
+	zt_judge_request_fields(&inquiry);
+	zt_judge_bios(&inquiry);
+	zt_judge_plugs(&inquiry);
+	zt_judge_layers(&inquiry);
 	zt_judge_model(trace, verdict);
 	zt_judge_witnesses(trace, verdict);
-	zt_judge_stalls(trace, verdict);
-	if (verdict->judged == before)
+	zt_judge_stalls(&inquiry);
+	if (!verdict->judged)
 		zt_verdict_add(verdict, &idle, "commands or requests\nnone");
 	if (expect)
 		zt_judge_rules(trace, expect, verdict);

@@ -188,14 +188,13 @@ static void judge_strays(const struct zt_inquiry *inquiry)
 	}
 }
 
-void zt_judge_layers(const struct zt_trace *trace, struct zt_verdict *verdict)
+void zt_judge_layers(const struct zt_inquiry *inquiry)
 {
-	struct zt_inquiry inquiry;
+	const struct zt_trace *trace = inquiry->trace;
 
-	zt_inquiry_init(&inquiry, trace, verdict);
 	zt_vec_for_each(command, &trace->commands)
 		if (command->submit)
-			judge_command(&inquiry, command);
-	if (inquiry.has_workload)
-		judge_strays(&inquiry);
+			judge_command(inquiry, command);
+	if (inquiry->has_workload)
+		judge_strays(inquiry);
 }

@@ -298,7 +298,7 @@ void zt_judge_block_command(const struct zt_inquiry *inquiry, const struct zt_co
 			zt_facts_number(&inquiry->trace->facts, "zones") * inquiry->zone_sectors;
 
 	judge_status(&passage);
-	if ((zt_moves_data(op) || manages_zones(op)) && !whole_device)
+	if ((zt_op_has_extent(op) || manages_zones(op)) && !whole_device)
 		judge_extents(&passage);
 	else if (!command->result->status && !whole_device)
 		judge_single_request(&passage);

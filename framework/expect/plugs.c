@@ -17,14 +17,13 @@ static void judge_unplug(const struct zt_inquiry *inquiry, const struct zt_event
 	*held -= ZT_MIN(*held, event->count);
 }
 
-void zt_judge_plugs(const struct zt_trace *trace, struct zt_verdict *verdict)
+void zt_judge_plugs(const struct zt_inquiry *inquiry)
 {
-	struct zt_inquiry inquiry;
+	const struct zt_trace *trace = inquiry->trace;
 	struct zt_map held = { 0 }; /* by thread */
 	long unseen = 0;	    /* sources of requests that have no block.getrq */
 
-	zt_inquiry_init(&inquiry, trace, verdict);
-	if (!inquiry.has_workload || !trace->by_kind[ZT_EV_UNPLUG].count)
+	if (!inquiry->has_workload || !trace->by_kind[ZT_EV_UNPLUG].count)
 		return;
 	zt_vec_for_each(event, &trace->events) {
 		if (event->flags & ZT_F_PASSTHROUGH)
@@ -37,7 +36,7 @@ void zt_judge_plugs(const struct zt_trace *trace, struct zt_verdict *verdict)
 		else if (event->kind == ZT_EV_GETRQ)
 			++*zt_map_at(&held, event->pid);
 		else if (event->kind == ZT_EV_UNPLUG && !unseen)
-			judge_unplug(&inquiry, event, zt_map_at(&held, event->pid));
+			judge_unplug(inquiry, event, zt_map_at(&held, event->pid));
 	}
 	zt_map_free(&held);
 }

@@ -37,7 +37,8 @@ static void compare_statuses(const struct account *account, const struct zt_even
 {
 	const struct zt_event *answer = account->answer;
 	int32_t wanted = zt_zone_status_errno(answer->status);
-	bool is_zone_error = answer->status >= 0x1b8 && answer->status <= 0x1bf;
+	bool is_zone_error =
+		answer->status >= ZT_ZS_BOUNDARY && answer->status <= ZT_ZS_INVALID_TRANSITION;
 
 	/* Kernels differ in the errno that they give other NVMe errors. */
 	if (!answer->status != !completion->status ||
@@ -61,7 +62,7 @@ static void compare_completion(struct account *account, const struct zt_event *e
 	/* The flush machinery ends a write a second time, with no data. */
 	if (account->completed_bytes && !event->bytes)
 		return;
-	if (zt_moves_data(rest.op) && !(event->flags & ZT_F_PASSTHROUGH)) {
+	if (zt_op_has_extent(rest.op) && !(event->flags & ZT_F_PASSTHROUGH)) {
 		rest.sector += account->completed_bytes / ZT_SECTOR_BYTES;
 		rest.bytes -= ZT_MIN(rest.bytes, account->completed_bytes);
 		/* NVMe never completes in parts. */
@@ -141,13 +142,12 @@ static void judge_request(const struct zt_inquiry *inquiry,
 		compare_bios(inquiry, request, first_issue);
 }
 
-void zt_judge_request_fields(const struct zt_trace *trace, struct zt_verdict *verdict)
+void zt_judge_request_fields(const struct zt_inquiry *inquiry)
 {
-	struct zt_inquiry inquiry;
+	const struct zt_trace *trace = inquiry->trace;
 
-	zt_inquiry_init(&inquiry, trace, verdict);
-	if (!inquiry.has_identity)
+	if (!inquiry->has_identity)
 		return;
 	zt_vec_for_each(request, &trace->requests)
-		judge_request(&inquiry, request);
+		judge_request(inquiry, request);
 }

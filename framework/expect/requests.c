@@ -99,7 +99,7 @@ static enum phase phase_after(struct walk *walk, const struct zt_event *event)
 		return SET_UP;
 	case ZT_EV_ISSUE:
 		walk->issue = event;
-		walk->bytes_left = zt_moves_data(event->op) && !(event->flags & ZT_F_PASSTHROUGH)
+		walk->bytes_left = zt_op_has_extent(event->op) && !(event->flags & ZT_F_PASSTHROUGH)
 					   ? event->bytes
 					   : 0;
 		return ISSUED;
@@ -177,7 +177,7 @@ static void judge_end(const struct walk *walk)
 			   "block.error after a failed completion\nnone");
 	if (inquiry->scheduled && inquiry->has_workload && inquiry->probed[ZT_EV_INSERT] &&
 	    walk->issue && !walk->inserted && by_block_route && life->dev == inquiry->dev &&
-	    zt_moves_data(life->op) && !(life->flags & (ZT_F_FUA | ZT_F_PREFLUSH)))
+	    zt_op_has_extent(life->op) && !(life->flags & (ZT_F_FUA | ZT_F_PREFLUSH)))
 		zt_violate(inquiry, &has_cause, walk->issue,
 			   "block.insert, as the device has a scheduler\nnone");
 }
@@ -233,22 +233,21 @@ static void judge_pairing(const struct zt_inquiry *inquiry,
 		unissued ? "an issue for this completion" : "a completion for this issue");
 }
 
-void zt_judge_requests(const struct zt_trace *trace, struct zt_verdict *verdict)
+void zt_judge_requests(const struct zt_inquiry *inquiry)
 {
-	struct zt_inquiry inquiry;
+	const struct zt_trace *trace = inquiry->trace;
 	struct zt_map seen = { 0 };
 
-	zt_inquiry_init(&inquiry, trace, verdict);
 	zt_vec_for_each(request, &trace->requests) {
-		if (inquiry.has_identity)
-			judge_life(&inquiry, request, &seen);
+		if (inquiry->has_identity)
+			judge_life(inquiry, request, &seen);
 		else
-			judge_pairing(&inquiry, request);
+			judge_pairing(inquiry, request);
 	}
 	zt_map_free(&seen);
 	zt_vec_for_each(event, &trace->events)
-		if (inquiry.has_workload && zt_is_request_event(event) && !event->request)
-			zt_violate(&inquiry, &legal_order, event,
+		if (inquiry->has_workload && zt_is_request_event(event) && !event->request)
+			zt_violate(inquiry, &legal_order, event,
 				   "%s belongs to a request in flight\nit belongs to none",
 				   zt_kind_name(event->kind));
 }

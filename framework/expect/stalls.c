@@ -82,17 +82,16 @@ static bool recovered(const struct zt_event *event)
 	       (event->kind == ZT_EV_NVME_COMPLETE && event->status >= ZT_NVME_HOST_STATUS);
 }
 
-void zt_judge_stalls(const struct zt_trace *trace, struct zt_verdict *verdict)
+void zt_judge_stalls(const struct zt_inquiry *inquiry)
 {
+	const struct zt_trace *trace = inquiry->trace;
 	const struct zt_facts *facts = &trace->facts;
 	uint64_t bound = zt_facts_number(facts, "profile.stall");
-	struct zt_inquiry inquiry;
-	struct watch watch = { &inquiry,
+	struct watch watch = { inquiry,
 			       zt_facts_has(facts, "qemu") && zt_facts_has(facts, "data") };
 
 	if (!bound)
 		return;
-	zt_inquiry_init(&inquiry, trace, verdict);
 	zt_vec_for_each(event, &trace->events) {
 		/* A time-out and the recovery from it are long by design. */
 		if (recovered(event))
@@ -105,7 +104,7 @@ void zt_judge_stalls(const struct zt_trace *trace, struct zt_verdict *verdict)
 		return;
 	if (is_habit(&watch) || (zt_facts_get(facts, "host-wait") &&
 				 watch.total > bound + zt_facts_number(facts, "host-wait")))
-		zt_violate(&inquiry, &prompt, watch.ender,
+		zt_violate(inquiry, &prompt, watch.ender,
 			   "no silence longer than %s\n%zu, the longest of %s, before this %s",
 			   zt_duration_label(bound).text, watch.count,
 			   zt_duration_label(watch.longest).text, zt_kind_name(watch.ender->kind));

@@ -8,8 +8,6 @@
 
 #include "trace/schema.h"
 
-#define NVME_STATUS_MASK 0x7ff
-
 const struct zt_event *zt_submit_of(const struct zt_trace *trace, const struct zt_event *event)
 {
 	return event->command ? trace->commands.items[event->command - 1].submit : NULL;
@@ -19,7 +17,7 @@ int32_t zt_cqe_status(const struct zt_event *completion, const struct zt_event *
 {
 	if (completion->status <= 0)
 		return completion->status;
-	return submit->flags & ZT_F_PASSTHROUGH ? completion->status & NVME_STATUS_MASK : 0;
+	return submit->flags & ZT_F_PASSTHROUGH ? completion->status & ZT_NVME_STATUS_MASK : 0;
 }
 
 bool zt_view_find_step(const struct zt_view *view, const char *name, uint32_t *step)

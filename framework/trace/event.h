@@ -3,6 +3,7 @@
 #ifndef ZT_TRACE_EVENT_H
 #define ZT_TRACE_EVENT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -96,6 +97,13 @@ static inline uint32_t zt_event_text_size(const struct zt_event *event)
 	if (!event->text)
 		return 0;
 	return event->payload_size ?: (uint32_t)strlen(event->text);
+}
+
+/* Whether @op acts on a run of blocks, and not on zones. */
+static inline bool zt_op_has_extent(enum zt_op op)
+{
+	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND ||
+	       op == ZT_OP_WRITE_ZEROES;
 }
 
 /* Takes events as they come; a negative errno stops the giver. */

@@ -164,6 +164,9 @@ enum zt_flag {
 	ZT_F_BUFFERED = 1 << 18, /* a command that goes through the page cache */
 };
 
+/* An NVMe status without its DNR, More and CRD bits. */
+#define ZT_NVME_STATUS_MASK 0x7ff
+
 /* As in the ZNS specification and linux/blkzoned.h. */
 enum zt_zone_state {
 	ZT_ZONE_CONVENTIONAL = 0x0,

@@ -116,12 +116,6 @@ void zt_zone_widen(const struct zt_zone_rules *rules, struct zt_zone *zone,
 	zt_zone_join(zone, &other);
 }
 
-bool zt_op_has_extent(enum zt_op op)
-{
-	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND ||
-	       op == ZT_OP_WRITE_ZEROES;
-}
-
 bool zt_action_writes(const struct zt_zone_action *action)
 {
 	return (action->op == ZT_OP_WRITE || action->op == ZT_OP_APPEND ||

@@ -94,8 +94,6 @@ void zt_zone_widen(const struct zt_zone_rules *rules, struct zt_zone *zone,
 /* Adds that the device may have closed the zone to open another. */
 void zt_zone_may_be_closed(struct zt_zone *zone);
 
-/* Whether @op acts on blocks, and not on zones. */
-bool zt_op_has_extent(enum zt_op op);
 /* Whether the action wrote to its zone, or may have. */
 bool zt_action_writes(const struct zt_zone_action *action);
 /* Whether the device may have closed another zone for the action's sake. */
