@@ -20,11 +20,16 @@ struct entry {
 	uint32_t size;
 };
 
+struct window {
+	uint8_t *data;
+	size_t room;
+};
+
 struct stream {
 	struct zt_source source;
 	struct zt_blk_input input;
-	uint8_t *window;
-	uint8_t *spare;
+	struct window window;
+	struct window spare;
 	size_t used;
 	ZT_VEC(struct entry) entries;
 	size_t next;
@@ -34,8 +39,7 @@ struct stream {
 	uint64_t newest;
 	uint64_t given_time;
 	uint64_t late;
-	/* On a live pipe, what had come by mark_clock is released once it has waited long enough.
-	 */
+	/* On a live pipe, what had come by mark_clock is released once it has waited enough. */
 	uint64_t mark_clock;
 	uint64_t mark_time;
 	char text[ZT_BLK_MAX_PAYLOAD + 1];
@@ -52,10 +56,16 @@ static int compare_entries(const void *left_entry, const void *right_entry)
 
 static void hold(struct stream *stream, const uint8_t *data, size_t size, uint64_t time)
 {
+	struct window *window = &stream->window;
+
+	if (stream->used + size > window->room) {
+		window->room = ZT_MIN(4 * (stream->used + size), WINDOW_ROOM);
+		window->data = zt_resize(window->data, window->room, 1);
+	}
 	if (stream->entries.count && time < zt_vec_last(&stream->entries)->time)
 		stream->sorted = false;
-	memcpy(stream->window + stream->used, data, size);
-	stream->entries.items[stream->entries.count++] = (struct entry){ time, stream->used, size };
+	memcpy(window->data + stream->used, data, size);
+	zt_vec_push(&stream->entries, ((struct entry){ time, stream->used, size }));
 	stream->used += size;
 	stream->newest = ZT_MAX(stream->newest, time);
 }
@@ -63,7 +73,7 @@ static void hold(struct stream *stream, const uint8_t *data, size_t size, uint64
 static void drop_given(struct stream *stream)
 {
 	size_t count = stream->entries.count;
-	uint8_t *old = stream->window;
+	struct window old = stream->window;
 
 	stream->window = stream->spare;
 	stream->spare = old;
@@ -73,7 +83,7 @@ static void drop_given(struct stream *stream)
 	for (size_t i = stream->next; i < count; i++) {
 		struct entry entry = stream->entries.items[i];
 
-		hold(stream, old + entry.offset, entry.size, entry.time);
+		hold(stream, old.data + entry.offset, entry.size, entry.time);
 	}
 	stream->next = 0;
 }
@@ -166,7 +176,7 @@ static int stream_next(struct zt_source *source, struct zt_event *event, struct 
 		}
 	}
 	entry = &stream->entries.items[stream->next++];
-	zt_blk_parse(stream->window + entry->offset, entry->size, &record, &fault);
+	zt_blk_parse(stream->window.data + entry->offset, entry->size, &record, &fault);
 	record.time =
 		zt_blk_is_note(&record) ? ZT_MAX(entry->time, stream->given_time) : entry->time;
 	stream->late += record.time < stream->given_time;
@@ -181,8 +191,8 @@ static void stream_close(struct zt_source *source)
 
 	zt_blk_input_close(&stream->input);
 	zt_vec_free(&stream->entries);
-	free(stream->window);
-	free(stream->spare);
+	free(stream->window.data);
+	free(stream->spare.data);
 	zt_facts_free(&source->facts);
 	free(stream);
 }
@@ -194,10 +204,6 @@ struct zt_source *zt_blk_stream_source(struct zt_blk_input *input)
 	stream->source.next = stream_next;
 	stream->source.close = stream_close;
 	stream->input = *input;
-	stream->window = zt_resize(NULL, WINDOW_ROOM, 1);
-	stream->spare = zt_resize(NULL, WINDOW_ROOM, 1);
-	stream->entries.capacity = WINDOW_BYTES / ZT_BLK_V7_BYTES + 1;
-	stream->entries.items = zt_resize(NULL, stream->entries.capacity, sizeof(struct entry));
 	stream->mark_clock = zt_now();
 	zt_blk_set_format(&stream->source.facts, zt_blk_version(input->buffer + input->start));
 	return &stream->source;

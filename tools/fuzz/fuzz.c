@@ -84,9 +84,10 @@ void fuzz_trace(const void *data, size_t size)
 
 	if (zt_source_open(path, &source, &err))
 		return;
-	try_check(source);
-	if (!zt_source_open(path, &source, &err))
+	if (size % 7 < 3)
+		try_check(source);
+	else if (size % 7 < 5)
 		try_stats(source);
-	if (!zt_source_open(path, &source, &err))
-		try_show(source, size % 2);
+	else
+		try_show(source, size % 7 == 5);
 }
