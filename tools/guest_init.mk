@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The guests' init: a static program, which vm/initramfs.c embeds.
 
-INIT_SOURCES := $(wildcard vm/init/*.c) vm/geometry.c \
-	$(patsubst %,framework/base/%.c,alloc error file lexer nearest process text units vec)
+INIT_SOURCES := $(wildcard vm/init/*.c framework/base/*.c) vm/geometry.c
 
 # Without CFLAGS: sanitizers cannot link statically.
 $(BUILD)/obj/init/%.o: %.c | $(AFTER_SETUP)
