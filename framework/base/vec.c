@@ -7,16 +7,6 @@
 
 #include "base/text.h"
 
-void *zt_vec_grow(void *items, size_t count, size_t *capacity, size_t size)
-{
-	if (count == *capacity) {
-		*capacity = count ? count * 2 : 4;
-		items = zt_resize(items, *capacity, size);
-	}
-	memset((char *)items + count * size, 0, size);
-	return items;
-}
-
 void zt_strings_add(zt_strings *strings, const char *text)
 {
 	zt_vec_push(strings, zt_strdup(text));

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -16,7 +17,16 @@
 	}
 
 /* Returns @items with room for one more, zeroed, item. */
-ZT_NONNULL_RESULT void *zt_vec_grow(void *items, size_t count, size_t *capacity, size_t size);
+ZT_NONNULL_RESULT static inline void *zt_vec_grow(void *items, size_t count, size_t *capacity,
+						  size_t size)
+{
+	if (count == *capacity) {
+		*capacity = count ? count * 2 : 4;
+		items = zt_resize(items, *capacity, size);
+	}
+	memset((char *)items + count * size, 0, size);
+	return items;
+}
 
 /* Adds a zeroed item and gives its address, which holds until the next addition. */
 #define zt_vec_add(vec)                                                           \

@@ -178,7 +178,7 @@ static int draft_blocks(const struct blessing *blessing, struct zt_text *out)
 	for (const struct zt_view *view = blessing->views; view < blessing->views + blessing->count;
 	     view++) {
 		zt_list_for_each(event, view->trace, view->trace->by_kind[ZT_EV_CMD_SUBMIT]) {
-			uint32_t step = view->step_of[event - view->trace->events.items];
+			uint32_t step = zt_view_standing(view, event)->step;
 
 			if (step != ZT_WHOLE_TRACE &&
 			    !zt_strings_has(&steps, view->steps.items[step]))

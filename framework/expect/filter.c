@@ -158,7 +158,7 @@ const struct zt_event *zt_filter_apply(const struct zt_filter *filter, const str
 		if (filter->property.source == ZT_ZONE_NUMBER)
 			add_zones(view, filter->choices.items[i].text, &resolved.zones);
 	}
-	zt_vec_for_each(event, set) {
+	zt_set_for_each(event, set) {
 		int64_t value = zt_property_value(&filter->property, view, *event);
 		bool fits = false;
 

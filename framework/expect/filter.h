@@ -36,6 +36,18 @@ struct zt_filter {
 typedef ZT_VEC(struct zt_filter) zt_filters;
 typedef ZT_VEC(const struct zt_event *) zt_event_set;
 
+static inline bool zt_set_look_ahead(const zt_event_set *set, const struct zt_event *const *at)
+{
+	if ((size_t)(at - set->items) + ZT_LOOK_AHEAD < set->count)
+		zt_event_prefetch(at[ZT_LOOK_AHEAD]);
+	return true;
+}
+
+/* As zt_vec_for_each(), for a walk that reads the events. */
+#define zt_set_for_each(event, set) \
+	zt_vec_for_each(event, set) \
+		if (zt_set_look_ahead(set, event))
+
 int zt_property_parse(enum zt_kind kind, const char *name, struct zt_property *property,
 		      const struct zt_place *place, struct zt_error *err);
 int64_t zt_property_value(const struct zt_property *property, const struct zt_view *view,

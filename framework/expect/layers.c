@@ -192,9 +192,11 @@ void zt_judge_layers(const struct zt_inquiry *inquiry)
 {
 	const struct zt_trace *trace = inquiry->trace;
 
-	zt_vec_for_each(command, &trace->commands)
+	zt_vec_for_each(command, &trace->commands) {
+		zt_look_ahead(trace, &trace->commands, command);
 		if (command->submit)
 			judge_command(inquiry, command);
+	}
 	if (inquiry->has_workload)
 		judge_strays(inquiry);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "expect/model.h"
+#include "expect/view.h"
 #include "trace/schema.h"
 
 /* Any other mishap, such as an abort, may come of a controller's reset. */
@@ -216,7 +217,7 @@ static void add_command(struct builder *builder, const struct zt_command *comman
 	bool issued = reached_device(builder, command);
 	struct zt_zone_action action;
 
-	if (!submit || submit->dev != builder->dev || (issued && !builder->mapped) ||
+	if (!submit || (issued && !builder->mapped) || submit->dev != builder->dev ||
 	    submit->op == ZT_OP_FLUSH || submit->op == ZT_OP_REPORT)
 		return;
 	action = (struct zt_zone_action){ submit->time,
@@ -303,13 +304,15 @@ static bool check_shape(struct builder *builder, const struct zt_event *event)
 
 static void add_reports_and_gaps(struct builder *builder)
 {
-	zt_vec_for_each(event, &builder->trace->events) {
-		if (event->kind == ZT_EV_EXEC_BEGIN || event->kind == ZT_EV_EXEC_END)
-			forget(builder, event->time, event->time);
-		else if (event->kind == ZT_EV_ZONE_STATE && event->dev == builder->dev &&
-			 check_shape(builder, event))
+	const struct zt_trace *trace = builder->trace;
+
+	zt_list_for_each(event, trace, trace->by_kind[ZT_EV_ZONE_STATE])
+		if (event->dev == builder->dev && check_shape(builder, event))
 			add_reported(builder, event);
-	}
+	zt_list_for_each(event, trace, trace->by_kind[ZT_EV_EXEC_BEGIN])
+		forget(builder, event->time, event->time);
+	zt_list_for_each(event, trace, trace->by_kind[ZT_EV_EXEC_END])
+		forget(builder, event->time, event->time);
 }
 
 bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
@@ -332,8 +335,10 @@ bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
 	if (zt_facts_has(facts, "write-plugging"))
 		builder.stale = zt_model_stale_writes(trace, &history->rules);
 	add_reports_and_gaps(&builder);
-	for (size_t i = 0; !builder.mapped && i < trace->requests.count; i++)
+	for (size_t i = 0; !builder.mapped && i < trace->requests.count; i++) {
+		zt_look_ahead(trace, &trace->requests, &trace->requests.items[i]);
 		add_request(&builder, &trace->requests.items[i]);
+	}
 	zt_vec_for_each(command, &trace->commands)
 		add_command(&builder, command);
 	zt_vec_for_each(reset, &builder.resets)

@@ -148,6 +148,8 @@ void zt_judge_request_fields(const struct zt_inquiry *inquiry)
 
 	if (!inquiry->has_identity)
 		return;
-	zt_vec_for_each(request, &trace->requests)
+	zt_vec_for_each(request, &trace->requests) {
+		zt_look_ahead(trace, &trace->requests, request);
 		judge_request(inquiry, request);
+	}
 }

@@ -239,14 +239,17 @@ void zt_judge_requests(const struct zt_inquiry *inquiry)
 	struct zt_map seen = { 0 };
 
 	zt_vec_for_each(request, &trace->requests) {
+		zt_look_ahead(trace, &trace->requests, request);
 		if (inquiry->has_identity)
 			judge_life(inquiry, request, &seen);
 		else
 			judge_pairing(inquiry, request);
 	}
 	zt_map_free(&seen);
+	if (!inquiry->has_workload)
+		return;
 	zt_vec_for_each(event, &trace->events)
-		if (inquiry->has_workload && zt_is_request_event(event) && !event->request)
+		if (zt_is_request_event(event) && !event->request)
 			zt_violate(inquiry, &legal_order, event,
 				   "%s belongs to a request in flight\nit belongs to none",
 				   zt_kind_name(event->kind));

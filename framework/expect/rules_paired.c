@@ -2,6 +2,7 @@
 /* The rules that relate two sets of events by a key. */
 #include <math.h>
 
+#include "base/sort.h"
 #include "expect/rules.h"
 
 /* One key's events in the two sets. */
@@ -61,6 +62,14 @@ static bool pair_up(const struct zt_trial *trial, const zt_event_set *const *set
 	return true;
 }
 
+static void look_ahead(const pairs *found, const struct pair *pair)
+{
+	if ((size_t)(pair - found->items) + ZT_LOOK_AHEAD >= found->count)
+		return;
+	zt_event_prefetch(pair[ZT_LOOK_AHEAD].first[0]);
+	zt_event_prefetch(pair[ZT_LOOK_AHEAD].last[1]);
+}
+
 static void judge_order(const struct zt_trial *trial, const pairs *found, size_t left)
 {
 	const char *earlier = trial->rule->sets.items[left];
@@ -79,6 +88,7 @@ static void judge_match(const struct zt_trial *trial, const pairs *found)
 	const struct zt_rule *rule = trial->rule;
 
 	zt_vec_for_each(pair, found) {
+		look_ahead(found, pair);
 		for (size_t side = 0; side < 2; side++)
 			if (pair->first[side] != pair->last[side])
 				zt_trial_fail(trial, pair->last[side],
@@ -98,51 +108,49 @@ static void judge_match(const struct zt_trial *trial, const pairs *found)
 	}
 }
 
+/* A pair's start or end. */
 struct edge {
-	const struct zt_event *event;
+	uint64_t index; /* of its event; first, to sort by */
 	uint64_t group;
-	int change;
 };
-
-static int compare_edges(const void *left, const void *right)
-{
-	const struct edge *a = left;
-	const struct edge *b = right;
-
-	return (a->event > b->event) - (a->event < b->event) ?: b->change - a->change;
-}
 
 static void judge_depth(const struct zt_trial *trial, const pairs *found)
 {
-	ZT_VEC(struct edge) edges = { 0 };
+	const struct zt_event *events = trial->view->trace->events.items;
+	ZT_VEC(struct edge) starts = { 0 }, ends = { 0 };
 	struct zt_map depths = { 0 };
 	const struct zt_event *deepest = NULL;
+	size_t ended = 0;
 	int64_t most = 0;
 
+	/* Pairs are in the order of their starts. */
 	zt_vec_for_each(pair, found) {
 		uint64_t group =
 			trial->rule->per_zone ? zt_trial_key(trial, ZT_BY_ZONE, pair->first[0]) : 0;
 
-		*zt_vec_add(&edges) = (struct edge){ pair->first[0], group, 1 };
-		*zt_vec_add(&edges) = (struct edge){ pair->last[1], group, -1 };
+		*zt_vec_add(&starts) = (struct edge){ pair->first[0] - events, group };
+		*zt_vec_add(&ends) = (struct edge){ pair->last[1] - events, group };
 	}
-	zt_vec_sort(&edges, compare_edges);
-	zt_vec_for_each(edge, &edges) {
-		int64_t depth =
-			(int64_t)(*zt_map_at(&depths, edge->group) += (uint64_t)edge->change);
+	zt_vec_sort_by_key(&ends);
+	zt_vec_for_each(start, &starts) {
+		int64_t depth;
 
+		while (ended < ends.count && ends.items[ended].index < start->index)
+			--*zt_map_at(&depths, ends.items[ended++].group);
+		depth = (int64_t)++ * zt_map_at(&depths, start->group);
 		if (depth > most) {
 			most = depth;
-			deepest = edge->event;
+			deepest = &events[start->index];
 		}
 	}
 	zt_trial_compare(trial, deepest, most, NULL);
 	zt_map_free(&depths);
-	zt_vec_free(&edges);
+	zt_vec_free(&starts);
+	zt_vec_free(&ends);
 }
 
 struct span {
-	uint64_t time; /* first, for zt_compare_u64() */
+	uint64_t time; /* first, to sort by */
 	const struct zt_event *end;
 };
 
@@ -153,6 +161,7 @@ static void judge_latency(const struct zt_trial *trial, const pairs *found)
 	uint64_t total = 0;
 
 	zt_vec_for_each(pair, found) {
+		look_ahead(found, pair);
 		if (pair->last[1] < pair->first[0]) {
 			zt_trial_fail(trial, pair->last[1], "'%s' first\nit came later",
 				      trial->rule->sets.items[0]);
@@ -162,7 +171,7 @@ static void judge_latency(const struct zt_trial *trial, const pairs *found)
 			(struct span){ pair->last[1]->time - pair->first[0]->time, pair->last[1] };
 		total += zt_vec_last(&spans)->time;
 	}
-	zt_vec_sort(&spans, zt_compare_u64);
+	zt_vec_sort_by_key(&spans);
 	if (spans.count && percentile < 0) {
 		zt_trial_compare(trial, zt_vec_last(&spans)->end, (int64_t)(total / spans.count),
 				 zt_duration_label);

@@ -2,6 +2,7 @@
 /* The rules that look at one set of events. */
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "expect/rules.h"
 
 uint64_t zt_trial_key(const struct zt_trial *trial, enum zt_key key, const struct zt_event *event)
@@ -9,10 +10,12 @@ uint64_t zt_trial_key(const struct zt_trial *trial, enum zt_key key, const struc
 	static const struct zt_property zone = { ZT_ZONE_NUMBER };
 	int64_t number;
 
-	if (key != ZT_BY_ZONE)
-		return key == ZT_BY_REQUEST   ? event->request
-		       : key == ZT_BY_COMMAND ? event->command
-					      : 1;
+	if (key == ZT_BY_NOTHING)
+		return 1;
+	if (key == ZT_BY_REQUEST)
+		return zt_view_standing(trial->view, event)->request;
+	if (key == ZT_BY_COMMAND)
+		return zt_view_standing(trial->view, event)->command;
 	number = zt_property_value(&zone, trial->view, event);
 	return number == ZT_NO_VALUE ? 0 : (uint64_t)number + 1;
 }
@@ -95,7 +98,7 @@ static void judge_tiles(const struct zt_trial *trial, const zt_event_set *set)
 	ZT_VEC(struct tile) tiles = { 0 };
 	int64_t next = from;
 
-	zt_vec_for_each(event, set)
+	zt_set_for_each(event, set)
 		*zt_vec_add(&tiles) = (struct tile){ zt_trial_key(trial, ZT_BY_ZONE, *event),
 						     value_of(trial, *event), *event };
 	zt_vec_sort(&tiles, compare_tiles);
@@ -123,7 +126,7 @@ static void judge_ascending(const struct zt_trial *trial, const zt_event_set *se
 	const struct zt_property *property = trial->rule->properties.items;
 	struct zt_map latest = { 0 };
 
-	zt_vec_for_each(event, set) {
+	zt_set_for_each(event, set) {
 		uint64_t key = zt_trial_key(trial, trial->rule->key, *event);
 		const uint64_t *before = zt_map_find(&latest, key);
 		int64_t value = value_of(trial, *event);
@@ -144,19 +147,23 @@ static void judge_sum(const struct zt_trial *trial, const zt_event_set *set)
 	bool is_size = trial->rule->properties.items->field->type == ZT_TYPE_SIZE;
 	uint64_t sum = 0;
 
-	zt_vec_for_each(event, set)
+	zt_set_for_each(event, set)
 		sum += (uint64_t)value_of(trial, *event);
 	zt_trial_compare(trial, NULL, (int64_t)sum, is_size ? zt_size_label : NULL);
 }
 
 static void judge_distinct(const struct zt_trial *trial, const zt_event_set *set)
 {
-	struct zt_map values = { 0 };
+	ZT_VEC(uint64_t) values = { 0 };
+	int64_t different = 0;
 
-	zt_vec_for_each(event, set)
-		zt_map_at(&values, (uint64_t)value_of(trial, *event));
-	zt_trial_compare(trial, NULL, (int64_t)values.count, NULL);
-	zt_map_free(&values);
+	zt_set_for_each(event, set)
+		zt_vec_push(&values, (uint64_t)value_of(trial, *event));
+	zt_vec_sort_by_key(&values);
+	zt_vec_for_each(value, &values)
+		different += value == values.items || value[-1] != *value;
+	zt_trial_compare(trial, NULL, different, NULL);
+	zt_vec_free(&values);
 }
 
 void zt_trial_run(const struct zt_trial *trial, const zt_event_set *const *sets)

@@ -59,7 +59,7 @@ void zt_view_init(struct zt_view *view, const struct zt_trace *trace)
 
 	*view = (struct zt_view){
 		.trace = trace,
-		.step_of = zt_alloc(trace->events.count, sizeof(uint32_t)),
+		.standings = zt_alloc(trace->events.count, sizeof(*view->standings)),
 		.zone_sectors = zt_facts_number(&trace->facts, "zone-size") / ZT_SECTOR_BYTES,
 		.same_sectors = zt_facts_has(&trace->facts, "multipath"),
 		.dev = (uint32_t)zt_facts_number(&trace->facts, "dev"),
@@ -71,17 +71,19 @@ void zt_view_init(struct zt_view *view, const struct zt_trace *trace)
 		const struct zt_event *event = &trace->events.items[i];
 		const struct zt_event *submit = zt_submit_of(trace, event);
 
+		if (trace->events.count - i > ZT_LOOK_AHEAD)
+			zt_event_prefetch(event + ZT_LOOK_AHEAD);
 		if (event->kind == ZT_EV_STEP && event->text)
 			step = enter_step(view, &known_steps, event->text);
 		if (event->kind == ZT_EV_ZONE_NAME)
 			note_zone_name(view, i);
+		view->standings[i] = (struct zt_standing){ step, event->command, event->request };
 		if (!submit || event->kind == ZT_EV_ZONE_STATE)
-			view->step_of[i] = step;
-		else if (submit->flags & ZT_F_IMPLIED)
-			view->step_of[i] = ZT_WHOLE_TRACE;
-		else
-			view->step_of[i] =
-				submit < event ? view->step_of[submit - trace->events.items] : step;
+			continue;
+		if (submit->flags & ZT_F_IMPLIED)
+			view->standings[i].step = ZT_WHOLE_TRACE;
+		else if (submit < event)
+			view->standings[i].step = zt_view_standing(view, submit)->step;
 	}
 	zt_map_free(&known_steps);
 }
@@ -90,12 +92,12 @@ void zt_view_free(struct zt_view *view)
 {
 	zt_vec_free(&view->steps);
 	zt_map_free(&view->zone_names);
-	free(view->step_of);
+	free(view->standings);
 }
 
 bool zt_view_in_step(const struct zt_view *view, const struct zt_event *event, uint32_t step)
 {
-	uint32_t own = view->step_of[event - view->trace->events.items];
+	uint32_t own = zt_view_standing(view, event)->step;
 
 	return own != ZT_WHOLE_TRACE && (step == ZT_WHOLE_TRACE || own == step);
 }

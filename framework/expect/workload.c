@@ -104,12 +104,11 @@ static bool some_request_failed(const struct zt_trace *trace)
 }
 
 static void judge_log_line(const struct zt_trace *trace, const struct zt_event *event,
-			   struct zt_verdict *verdict)
+			   bool failures, struct zt_verdict *verdict)
 {
 	const char *line = event->text ?: "";
 
-	if (event->level > LOG_WARNING ||
-	    (tells_of_failed_request(line) && some_request_failed(trace)) ||
+	if (event->level > LOG_WARNING || (failures && tells_of_failed_request(line)) ||
 	    is_declared(trace, line))
 		return;
 	zt_verdict_add(verdict,
@@ -118,13 +117,13 @@ static void judge_log_line(const struct zt_trace *trace, const struct zt_event *
 		       "no warning that the case does not declare\n%s", line);
 }
 
-static void judge_event(const struct zt_trace *trace, const struct zt_event *event,
+static void judge_event(const struct zt_trace *trace, const struct zt_event *event, bool failures,
 			struct zt_verdict *verdict)
 {
 	if (event->kind == ZT_EV_ASSERT && event->status)
 		judge_assertion(event, verdict);
 	else if (event->kind == ZT_EV_KERNEL_LOG)
-		judge_log_line(trace, event, verdict);
+		judge_log_line(trace, event, failures, verdict);
 	else if (event->kind == ZT_EV_EXEC_END && event->status)
 		zt_verdict_add(verdict,
 			       &(struct zt_claim){ .check = "case.exec",
@@ -133,7 +132,7 @@ static void judge_event(const struct zt_trace *trace, const struct zt_event *eve
 			       "exit status 0\nexit status %d", event->status);
 }
 
-void zt_judge_workload(const struct zt_trace *trace, struct zt_verdict *verdict)
+static void judge_crashes_and_hangs(const struct zt_trace *trace, struct zt_verdict *verdict)
 {
 	zt_vec_for_each(event, &trace->events) {
 		if (event->kind == ZT_EV_CRASH)
@@ -151,8 +150,19 @@ void zt_judge_workload(const struct zt_trace *trace, struct zt_verdict *verdict)
 				"a result within the time limit\nthe %s at sector %llu is stuck",
 				zt_op_name(event->op), (unsigned long long)event->sector);
 	}
+}
+
+void zt_judge_workload(const struct zt_trace *trace, struct zt_verdict *verdict)
+{
+	const struct zt_list *by_kind = trace->by_kind;
+	bool failures = by_kind[ZT_EV_KERNEL_LOG].count && some_request_failed(trace);
+
+	if (by_kind[ZT_EV_CRASH].count || by_kind[ZT_EV_CMD_STUCK].count)
+		judge_crashes_and_hangs(trace, verdict);
 	zt_vec_for_each(command, &trace->commands)
 		judge_result(command, verdict);
-	zt_vec_for_each(event, &trace->events)
-		judge_event(trace, event, verdict);
+	if (by_kind[ZT_EV_ASSERT].count || by_kind[ZT_EV_KERNEL_LOG].count ||
+	    by_kind[ZT_EV_EXEC_END].count)
+		zt_vec_for_each(event, &trace->events)
+			judge_event(trace, event, failures, verdict);
 }

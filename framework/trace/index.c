@@ -181,6 +181,8 @@ static size_t add_event(const struct indexer *indexer, uint32_t index)
 	struct zt_list commands = { &event->command, event->command ? 1 : 0 };
 	struct zt_list requests = { &event->request, event->request ? 1 : 0 };
 
+	if (trace->events.count - index > ZT_LOOK_AHEAD)
+		zt_event_prefetch(event + ZT_LOOK_AHEAD);
 	list_add(&trace->by_kind[event->kind], index);
 	if (event->kind == ZT_EV_ZONE_STATE || event->kind == ZT_EV_ASSERT)
 		return 1;
@@ -216,12 +218,10 @@ static void list_events(const struct indexer *indexer)
 		add_event(indexer, i);
 }
 
-void zt_trace_index(struct zt_trace *trace)
+void zt_trace_index_sorted(struct zt_trace *trace)
 {
 	struct indexer indexer = { .trace = trace };
 
-	zt_trace_drop_index(trace);
-	zt_trace_sort(trace);
 	correlate(&indexer);
 	indexer.requests_of_bio = zt_alloc(indexer.bios + 1, sizeof(*indexer.requests_of_bio));
 	list_joins(&indexer);

@@ -13,8 +13,7 @@ struct zt_trace_storage {
 };
 
 struct zt_trace_storage *zt_trace_storage(struct zt_trace *trace);
-void zt_trace_drop_index(struct zt_trace *trace);
-/* Keeps the order of equals. */
-void zt_trace_sort(struct zt_trace *trace);
+/* For a trace that is in time order and has no index yet. */
+void zt_trace_index_sorted(struct zt_trace *trace);
 
 #endif

@@ -87,15 +87,37 @@ static void sort_events(struct zt_event *events, size_t count)
 	zt_vec_free(&late);
 }
 
-void zt_trace_sort(struct zt_trace *trace)
+/* Keeps the order of equals. */
+static void sort_trace(struct zt_trace *trace)
 {
 	sort_events(trace->events.items, trace->events.count);
 	sort_events(trace->witnessed.items, trace->witnessed.count);
 }
 
+static void drop_index(struct zt_trace *trace)
+{
+	if (trace->storage) {
+		zt_vec_for_each(list, &trace->storage->lists)
+			free(*list);
+		zt_vec_free(&trace->storage->lists);
+	}
+	memset(trace->by_kind, 0, sizeof(trace->by_kind));
+	zt_vec_free(&trace->commands);
+	zt_vec_free(&trace->requests);
+}
+
+void zt_trace_index(struct zt_trace *trace)
+{
+	drop_index(trace);
+	sort_trace(trace);
+	zt_trace_index_sorted(trace);
+}
+
 int zt_trace_load(struct zt_trace *trace, struct zt_source *source, struct zt_error *err)
 {
 	struct zt_event event;
+	uint64_t latest = 0;
+	bool in_order = true;
 	int ret;
 
 	*trace = (struct zt_trace){ 0 };
@@ -106,11 +128,15 @@ int zt_trace_load(struct zt_trace *trace, struct zt_source *source, struct zt_er
 				      MOST_EVENTS);
 			break;
 		}
+		in_order &= event.time >= latest;
+		latest = event.time;
 	}
 	zt_facts_merge(&trace->facts, &source->facts);
 	source->close(source);
 	if (ret)
 		zt_trace_free(trace);
+	else if (in_order)
+		zt_trace_index_sorted(trace);
 	else
 		zt_trace_index(trace);
 	return ret;
@@ -139,7 +165,7 @@ int zt_trace_save(struct zt_trace *trace, const char *path, struct zt_error *err
 
 	if (ret)
 		return ret;
-	zt_trace_sort(trace);
+	sort_trace(trace);
 	writer = zt_writer_start(output.stream, &trace->facts);
 	write_events(writer, trace);
 	ret = zt_writer_finish(writer, NULL);
@@ -149,21 +175,9 @@ int zt_trace_save(struct zt_trace *trace, const char *path, struct zt_error *err
 	return zt_fail(err, ret, "cannot write %s: %s", path, strerror(-ret));
 }
 
-void zt_trace_drop_index(struct zt_trace *trace)
-{
-	if (trace->storage) {
-		zt_vec_for_each(list, &trace->storage->lists)
-			free(*list);
-		zt_vec_free(&trace->storage->lists);
-	}
-	memset(trace->by_kind, 0, sizeof(trace->by_kind));
-	zt_vec_free(&trace->commands);
-	zt_vec_free(&trace->requests);
-}
-
 void zt_trace_free(struct zt_trace *trace)
 {
-	zt_trace_drop_index(trace);
+	drop_index(trace);
 	if (trace->storage) {
 		zt_vec_for_each(block, &trace->storage->text_blocks)
 			free(*block);

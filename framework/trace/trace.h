@@ -42,6 +42,19 @@ struct zt_trace {
 	struct zt_trace_storage *storage;
 };
 
+/*
+ * A long trace is far larger than the caches, and a walk that skips through it waits for memory at
+ * each event. So such walks ask for what they will read this many steps later.
+ */
+#define ZT_LOOK_AHEAD 16
+
+static inline void zt_event_prefetch(const struct zt_event *event)
+{
+	__builtin_prefetch(&event->time);
+	__builtin_prefetch(&event->text);
+	__builtin_prefetch(&event->kind);
+}
+
 /* A zt_event_sink for a trace: copies the event and its text. Not for two threads at once. */
 int zt_trace_add(void *context, const struct zt_event *event);
 /*

@@ -2,6 +2,8 @@
 /* Puts a history's starts and ends in time order, and notes what overlaps what. */
 #include "zone/history.h"
 
+#include "base/sort.h"
+
 /* One zone's running totals, up to the moment that the sweep has reached. */
 struct totals {
 	uint64_t sectors_started;
@@ -12,28 +14,21 @@ struct totals {
 };
 
 /* At equal times starts come first, so that the two actions count as overlapping. */
-static int compare_moments(const void *left, const void *right)
+static void list_moments(struct zt_history *history)
 {
-	const struct zt_moment *a = left, *b = right;
+	size_t count = history->actions.count;
+	struct zt_moment *moments = zt_resize(history->moments.items, 2 * count, sizeof(*moments));
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	if (a->ends != b->ends)
-		return a->ends - b->ends;
-	return a->action < b->action ? -1 : a->action > b->action;
-}
-
-static void add_moments(struct zt_history *history, size_t first)
-{
-	for (size_t i = first; i < history->actions.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct zt_zone_action *action = &history->actions.items[i];
 
-		zt_vec_push(&history->moments, ((struct zt_moment){ action->start, i, false }));
-		zt_vec_push(&history->moments,
-			    ((struct zt_moment){ ZT_MAX(action->start, action->end), i, true }));
+		moments[i] = (struct zt_moment){ action->start, i, false };
+		moments[count + i] =
+			(struct zt_moment){ ZT_MAX(action->start, action->end), i, true };
 	}
-	if (first < history->actions.count)
-		zt_vec_sort(&history->moments, compare_moments);
+	history->moments.items = moments;
+	history->moments.count = history->moments.capacity = 2 * count;
+	zt_vec_sort_by_key(&history->moments);
 }
 
 static bool may_reach_capacity(const struct zt_zone_action *action)
@@ -61,7 +56,7 @@ void zt_history_prepare(struct zt_history *history)
 	ZT_AUTOFREE struct totals *zones = zt_alloc(history->rules.zones, sizeof(*zones));
 	ZT_AUTOFREE uint64_t *ended_before = zt_alloc(count, sizeof(*ended_before));
 
-	add_moments(history, 0);
+	list_moments(history);
 	zt_vec_for_each(moment, &history->moments) {
 		struct zt_zone_action *action = &history->actions.items[moment->action];
 		struct totals *zone = &zones[action->zone];
@@ -83,7 +78,8 @@ void zt_history_prepare(struct zt_history *history)
 		if (sectors && !action->uncertain && may_reach_capacity(action))
 			add_settle(history, *action, zone->last_write_end);
 	}
-	add_moments(history, count);
+	if (history->actions.count > count)
+		list_moments(history);
 }
 
 void zt_history_free(struct zt_history *history)

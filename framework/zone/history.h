@@ -8,7 +8,7 @@
 
 /* An action's start or end. */
 struct zt_moment {
-	uint64_t time;
+	uint64_t time; /* first, to sort by */
 	uint32_t action;
 	bool ends;
 };
