@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/temporary.h"
 #include "base/units.h"
 
 int zt_file_read(const char *path, size_t limit, struct zt_text *text, struct zt_error *err)
@@ -88,8 +89,10 @@ int zt_output_open(struct zt_output *output, const char *path, struct zt_error *
 	output->path = exists && S_ISREG(old.st_mode) ? realpath(path, NULL) : NULL;
 	if (!output->path)
 		output->path = zt_strdup(path);
-	if (!exists || S_ISREG(old.st_mode))
+	if (!exists || S_ISREG(old.st_mode)) {
 		output->temporary = zt_format("%s.%d.part", output->path, (int)gettid());
+		zt_temporary_add(output->temporary);
+	}
 	output->stream = fopen(output->temporary ? output->temporary : path, "we");
 	if (output->stream) {
 		if (exists && output->temporary)
@@ -121,7 +124,7 @@ void zt_output_discard(struct zt_output *output)
 	if (output->stream && output->stream != stdout)
 		fclose(output->stream);
 	if (output->temporary)
-		unlink(output->temporary);
+		zt_temporary_remove(output->temporary);
 	free(output->temporary);
 	free(output->path);
 	*output = (struct zt_output){ 0 };

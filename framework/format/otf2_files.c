@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 #include "format/otf2.h"
 
 #define SUFFIX ".otf2"
@@ -78,7 +79,7 @@ int zt_otf2_write(const struct zt_trace *trace, const char *path, struct zt_erro
 	ZT_AUTOFREE char *stem = zt_strndup(anchor, strlen(anchor) - strlen(SUFFIX));
 	const char *name = strrchr(stem, '/') ? strrchr(stem, '/') + 1 : stem;
 	ZT_AUTOFREE char *folder = name > stem ? zt_strndup(stem, name - stem) : zt_strdup("./");
-	ZT_AUTOFREE char *scratch = zt_format("%s.zonetest-XXXXXX", folder);
+	ZT_AUTOFREE char *scratch = NULL;
 	ZT_AUTOFREE char *scratch_stem = NULL;
 	int result;
 
@@ -86,14 +87,13 @@ int zt_otf2_write(const struct zt_trace *trace, const char *path, struct zt_erro
 		return zt_fail(err, -EINVAL,
 			       "OTF2 is several files: give a folder, or NAME" SUFFIX);
 	result = check_replaceable(stem, anchor, err) ?: zt_folder_make(folder, err);
+	if (!result)
+		result = zt_temporary_folder(folder, &scratch, err);
 	if (result)
 		return result;
-	if (!mkdtemp(scratch))
-		return zt_fail_errno(err, "cannot write in %s", folder);
 	scratch_stem = zt_format("%s/%s", scratch, name);
 	result = zt_otf2_write_archive(trace, scratch, name, err)
 			 ?: move_archive(scratch_stem, stem, err);
-	remove_archive(scratch_stem);
-	rmdir(scratch);
+	zt_temporary_remove(scratch);
 	return result;
 }

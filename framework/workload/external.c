@@ -2,7 +2,6 @@
 /* Starts shell commands in a scratch folder, and keeps their output for the verdict. */
 #include "workload/external.h"
 
-#include <ftw.h>
 #include <glob.h>
 #include <signal.h>
 #include <string.h>
@@ -10,20 +9,17 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 
 #define OUTPUT_TAIL_BYTES 400
-#define OPEN_FOLDERS 16
 
 static int make_folder(struct zt_shell *shell, struct zt_error *err)
 {
-	const char *parent = getenv("TMPDIR");
-	ZT_AUTOFREE char *folder = zt_format("%s/zonetest-case.XXXXXX", parent ? parent : "/tmp");
+	int ret = zt_temporary_folder(NULL, &shell->folder, err);
 
-	if (!mkdtemp(folder))
-		return zt_fail_errno(err, "cannot make %s", folder);
-	shell->folder = zt_strdup(folder);
-	zt_strings_addf(&shell->environment, "ZT_TMP=%s", folder);
-	return 0;
+	if (!ret)
+		zt_strings_addf(&shell->environment, "ZT_TMP=%s", shell->folder);
+	return ret;
 }
 
 /* mkfs and its kind are in sbin, which some users' paths lack. */
@@ -61,17 +57,11 @@ int zt_shell_start(struct zt_shell *shell, const char *command, struct zt_proces
 	return ret;
 }
 
-static int remove_entry(const char *path, const struct stat *entry, int type, struct FTW *walk)
-{
-	remove(path);
-	return 0;
-}
-
 void zt_shell_free(struct zt_shell *shell)
 {
 	/* A filesystem that a failed command left mounted there keeps its files. */
 	if (shell->folder)
-		nftw(shell->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+		zt_temporary_remove(shell->folder);
 	free(shell->folder);
 	zt_strings_free(&shell->environment);
 }
