@@ -40,47 +40,6 @@ static size_t tally(struct exploration *exploration, const char *kind, const cha
 	return 0;
 }
 
-/* Returns 1 if the rig skips a case with the generator's zones and this line. */
-static int probe(struct exploration *exploration, const char *line, struct zt_error *err)
-{
-	const struct zt_generator *generator = &exploration->generator;
-	struct zt_text text = { 0 };
-	struct zt_trial trial;
-	int ret;
-
-	zt_text_printf(&text, "title Probe\nroute block\n");
-	if (generator->geometry)
-		zt_text_printf(&text, "geometry %s\n", generator->geometry);
-	zt_text_printf(&text, "zones g %u\nstep probe\n%s\n", generator->zones, line);
-	ret = zt_lab_try(&exploration->lab, text.data, &trial, err);
-	zt_facts_merge(&exploration->facts, &trial.trace.facts);
-	zt_trial_free(&trial);
-	zt_text_free(&text);
-	return ret;
-}
-
-/* The rig's own skips tell how many zones may be used, and whether select-all may. */
-static int learn_device(struct exploration *exploration, struct zt_error *err)
-{
-	struct zt_generator *generator = &exploration->generator;
-	struct zt_zone_rules rules;
-	int ret;
-
-	zt_display_progress(&exploration->lab.display, "starting");
-	generator->zones = ZT_GENERATOR_ZONES;
-	while ((ret = probe(exploration, "report g", err)) == 1 && generator->zones > 1)
-		generator->zones--;
-	if (ret)
-		return ret < 0 ? ret : -ENODEV;
-	if (!zt_zone_rules_read(&rules, &exploration->facts))
-		return zt_fail(err, -ENODEV, "cannot learn the device's zones: %s",
-			       zt_facts_get(&exploration->facts, "incomplete")
-				       ?: "the first workload's trace has no geometry");
-	ret = probe(exploration, "reset-all", err);
-	generator->confined = ret == 1;
-	return ZT_MIN(ret, 0);
-}
-
 static char *stem_for(const struct exploration *exploration, const char *check)
 {
 	char *stem = zt_format("%s/%" PRIu64 "-%" PRIu64 "%s%s", exploration->options->folder,
@@ -133,6 +92,52 @@ static int handle_broken(struct exploration *exploration, const char *text, stru
 	zt_display_clear(&exploration->lab.display);
 	fprintf(exploration->lab.display.out, "BROKEN %s  saved as %s.case\n", check, stem);
 	return zt_lab_save(&exploration->lab, stem, text, trial, err);
+}
+
+/* Returns 1 if the rig skips a case with the generator's zones and this line. */
+static int probe(struct exploration *exploration, const char *line, struct zt_error *err)
+{
+	const struct zt_generator *generator = &exploration->generator;
+	struct zt_text text = { 0 };
+	struct zt_trial trial;
+	int ret;
+
+	zt_text_printf(&text, "title Probe\nroute block\n");
+	if (generator->geometry)
+		zt_text_printf(&text, "geometry %s\n", generator->geometry);
+	zt_text_printf(&text, "zones g %u\nstep probe\n  %s -> any\n", generator->zones, line);
+	ret = zt_lab_try(&exploration->lab, text.data, &trial, err);
+	zt_facts_merge(&exploration->facts, &trial.trace.facts);
+	/* The kernel gives many warnings only once, so no later workload may show this failure. */
+	if (trial.verdict.outcome == ZT_FAILED) {
+		exploration->ran++;
+		ret = handle_failure(exploration, text.data, &trial, err);
+	}
+	zt_trial_free(&trial);
+	zt_text_free(&text);
+	return ret;
+}
+
+/* The rig's own skips tell how many zones may be used, and whether select-all may. */
+static int learn_device(struct exploration *exploration, struct zt_error *err)
+{
+	struct zt_generator *generator = &exploration->generator;
+	struct zt_zone_rules rules;
+	int ret;
+
+	zt_display_progress(&exploration->lab.display, "starting");
+	generator->zones = ZT_GENERATOR_ZONES;
+	while ((ret = probe(exploration, "report g", err)) == 1 && generator->zones > 1)
+		generator->zones--;
+	if (ret)
+		return ret < 0 ? ret : -ENODEV;
+	if (!zt_zone_rules_read(&rules, &exploration->facts))
+		return zt_fail(err, -ENODEV, "cannot learn the device's zones: %s",
+			       zt_facts_get(&exploration->facts, "incomplete")
+				       ?: "the first workload's trace has no geometry");
+	ret = probe(exploration, "reset-all", err);
+	generator->confined = ret == 1;
+	return ZT_MIN(ret, 0);
 }
 
 static void count_known(struct exploration *exploration, const struct zt_verdict *verdict)

@@ -7,6 +7,7 @@
 #include "tests/suite.h"
 
 static unsigned int flushes_run;
+static bool warns_once;
 
 static void set_geometry(struct zt_facts *facts)
 {
@@ -32,6 +33,9 @@ static int run_faulty(struct zt_rig *rig, zt_jobs *jobs, const struct zt_observe
 		zt_test_script(&trace, "crash text=panic");
 	if (strstr(text.data, " flush") && ++flushes_run % 2)
 		zt_test_script(&trace, "kernel.log level=4 text=WARNING");
+	if (warns_once)
+		zt_test_script(&trace, "kernel.log level=4 text=WARNING");
+	warns_once = false;
 	ret = zt_trace_save(&trace, jobs->items[0].trace_path, err);
 	zt_trace_free(&trace);
 	zt_text_free(&text);
@@ -62,36 +66,55 @@ static char *saved_case(const char *folder, const char *suffix)
 	return zt_text_take(&text);
 }
 
-START_TEST(saves_each_fault_once_with_its_rate)
+static struct zt_explore_totals explore(const char *folder, uint64_t count)
 {
 	struct zt_rig rig = { .run = run_faulty, .check_geometry = any_geometry };
 	struct zt_explore_options options = { .seed = 1,
-					      .count = 30,
+					      .count = count,
 					      .shard = 1,
 					      .shards = 1,
 					      .shrink_time = UINT64_MAX / 2,
 					      .run_options = "",
-					      .folder = zt_test_path("findings") };
-	ZT_AUTOFREE char *crash = NULL, *log = NULL;
-	FILE *out = fopen(zt_test_path("out"), "w");
+					      .folder = folder };
+	FILE *out = fopen("/dev/null", "w");
 	struct zt_explore_totals totals;
 	struct zt_error err;
 
-	ck_assert_ok(zt_folder_make(options.folder, &err), &err);
+	ck_assert_ok(zt_folder_make(folder, &err), &err);
 	ck_assert_ok(zt_explore(&rig, &options, out, &totals, &err), &err);
 	fclose(out);
+	return totals;
+}
+
+START_TEST(saves_each_fault_once_with_its_rate)
+{
+	const char *folder = zt_test_path("findings");
+	struct zt_explore_totals totals = explore(folder, 30);
+	ZT_AUTOFREE char *crash = NULL, *log = NULL;
+
 	ck_assert_uint_gt(totals.failed, 2);
 	ck_assert_uint_gt(totals.passed, 0);
 	ck_assert_uint_eq(totals.failed + totals.passed, 30);
-	crash = saved_case(options.folder, "-crash.case");
+	crash = saved_case(folder, "-crash.case");
 	ck_assert_contains(crash, "step explore\n  finish ");
 	ck_assert_contains(crash, "lines to 1; fails in 10 of 10 runs");
-	log = saved_case(options.folder, "-log.case");
+	log = saved_case(folder, "-log.case");
 	ck_assert_contains(log, "step explore\n  flush -> any\n#");
 	ck_assert_contains(log, "fails in 5 of 10 runs");
 }
 
+START_TEST(a_warning_while_it_learns_the_device_is_a_finding)
+{
+	const char *folder = zt_test_path("early");
+	ZT_AUTOFREE char *saved = zt_format("%s/1-0-log.case", folder);
+
+	warns_once = true;
+	explore(folder, 1);
+	ck_assert(zt_is_file(saved));
+}
+
 ZT_SUITE(explore_rig)
 {
+	tcase_add_test(tests, a_warning_while_it_learns_the_device_is_a_finding);
 	tcase_add_test(tests, saves_each_fault_once_with_its_rate);
 }
