@@ -125,6 +125,14 @@ void cli_print_help(const struct cli_command *command, FILE *out)
 			command->example);
 }
 
+void cli_repeat_option(struct zt_text *command, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	zt_text_printf(command, " --%s ", name);
+	zt_text_shell_word(command, value);
+}
+
 int cli_report(int status, const struct zt_error *err)
 {
 	return cli_complain(status, "%s", err->message);

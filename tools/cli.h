@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 enum cli_exit {
@@ -66,6 +67,8 @@ const struct cli_command *const *cli_commands(size_t *count);
 /* Returns 1 if help was asked for. */
 int cli_parse(const struct cli_command *command, char **argv, struct cli_args *args,
 	      struct zt_error *err);
+/* Appends " --NAME VALUE" as shell words, unless @value is NULL. */
+void cli_repeat_option(struct zt_text *command, const char *name, const char *value);
 void cli_print_help(const struct cli_command *command, FILE *out);
 
 /* Each prints "zonetest: MESSAGE" on standard error and returns @status. */

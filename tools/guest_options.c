@@ -103,18 +103,11 @@ void guest_options_release(struct zt_guest_config *config)
 	append = NULL;
 }
 
-static void repeat(struct zt_text *command, const char *option, const char *value)
-{
-	zt_text_printf(command, " %s ", option);
-	zt_text_shell_word(command, value);
-}
-
 void guest_options_repeat(struct zt_text *command)
 {
-	if (guest_choices.kernel)
-		repeat(command, "--kernel", guest_choices.kernel);
+	cli_repeat_option(command, "kernel", guest_choices.kernel);
 	zt_vec_for_each(arguments, &guest_choices.append)
-		repeat(command, "--append", *arguments);
+		cli_repeat_option(command, "append", *arguments);
 	zt_vec_for_each(path, &guest_choices.modules)
-		repeat(command, "--module", *path);
+		cli_repeat_option(command, "module", *path);
 }

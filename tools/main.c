@@ -100,14 +100,20 @@ static int run(int argc, char **argv)
 	return print_overview(stdout, CLI_PASSED);
 }
 
+/* A verdict keeps its status, and a command that was refused has said why. */
+static int finish_output(int status)
+{
+	int cause = fflush(stdout) ? errno : 0;
+
+	if (!ferror(stdout) || status == CLI_BAD_INPUT)
+		return status;
+	return cli_complain(status == CLI_PASSED ? CLI_BAD_INPUT : status,
+			    "cannot write standard output: %s",
+			    cause ? strerror(cause) : "a part of it is lost");
+}
+
 int main(int argc, char **argv)
 {
-	int status;
-
 	zt_on_out_of_memory(out_of_memory);
-	status = run(argc, argv);
-	if ((fflush(stdout) || ferror(stdout)) && status == CLI_PASSED)
-		return cli_complain(CLI_BAD_INPUT, "cannot write standard output: %s",
-				    strerror(errno));
-	return status;
+	return finish_output(run(argc, argv));
 }

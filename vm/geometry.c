@@ -144,7 +144,7 @@ static int complete(struct zt_geometry *geometry, struct zt_error *err)
 	if (!geometry->title)
 		geometry->title = zt_strdup(geometry->name);
 	if (!geometry->profile)
-		geometry->profile = zt_strdup("qemu");
+		geometry->profile = zt_strdup(ZT_EMULATED_PROFILE);
 	return 0;
 }
 

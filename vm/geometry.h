@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#define ZT_EMULATED_PROFILE "qemu"
 #define ZT_DEFAULT_GEOMETRY "default"
 /*
  * In a guest, ZT_GEOMETRY_LINKS/NAME links to the block node. If the kernel lacks the driver there

@@ -59,15 +59,18 @@ release_of() {
 
 # take_image IMAGE [CONFIG...]: QEMU enters an ELF kernel by PVH, and saves decompressing it.
 take_image() {
-	local image=$1 config
+	local image=$1 config text
 	if is_elf "$image"; then
 		cp "$image" "$new/elf"
 	else
 		unwrap "$image" >"$new/elf" 2>/dev/null || : >"$new/elf"
 	fi
-	release_of "$image" >"$new/release" || :
-	[ -s "$new/release" ] || refuse "$image: is not a Linux kernel"
-	built_in_config "$new/elf" >"$new/config" 2>/dev/null || :
+	# The readers may fail and yet have answered, but a failure to write must stop the script.
+	text=$(release_of "$image") || :
+	[ -n "$text" ] || refuse "$image: is not a Linux kernel"
+	echo "$text" >"$new/release"
+	text=$(built_in_config "$new/elf" 2>/dev/null) || :
+	printf %s "${text:+$text$'\n'}" >"$new/config"
 	for config in "${@:2}"; do
 		[ -s "$new/config" ] || [ ! -r "$config" ] || cp "$config" "$new/config"
 	done

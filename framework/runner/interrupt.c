@@ -36,3 +36,10 @@ int zt_interrupted(void)
 {
 	return received;
 }
+
+int zt_interrupt_check(struct zt_error *err)
+{
+	if (received == SIGPIPE)
+		return zt_fail(err, -EINTR, "stopped, as the pipe for the output was closed");
+	return received ? zt_fail(err, -EINTR, "interrupted") : 0;
+}

@@ -3,6 +3,7 @@
 #include "runner/station.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@ struct attempt {
 	const struct zt_order *order;
 	struct zt_case test;
 	const struct zt_variant *variant;
-	struct zt_device *device;
+	struct zt_station_device *held;
 	zt_strings witnesses;
 	struct zt_layers *layers;
 	/* The capture's thread fills the one and the workload the other, so neither waits. */
@@ -35,6 +36,20 @@ void zt_job_facts(const struct zt_job *job, struct zt_facts *facts)
 	zt_facts_set(facts, "zonetest", ZT_VERSION);
 }
 
+static ino_t identity_of(const struct zt_device *device)
+{
+	struct stat folder;
+
+	return stat(device->sysfs, &folder) ? 0 : folder.st_ino;
+}
+
+int zt_station_device_check(const struct zt_station_device *held, struct zt_error *err)
+{
+	if (identity_of(&held->device) != held->identity)
+		return zt_fail(err, -ENODEV, "%s has disappeared", held->device.path);
+	return 0;
+}
+
 int zt_station_claim(struct zt_station *station, const char *path,
 		     struct zt_station_device **claimed, struct zt_error *err)
 {
@@ -44,7 +59,7 @@ int zt_station_claim(struct zt_station *station, const char *path,
 	zt_vec_for_each(held, &station->devices) {
 		if (!strcmp((*held)->path, path)) {
 			*claimed = *held;
-			return 0;
+			return zt_station_device_check(*held, err);
 		}
 	}
 	fresh = zt_alloc(1, sizeof(*fresh));
@@ -54,6 +69,7 @@ int zt_station_claim(struct zt_station *station, const char *path,
 		return ret;
 	}
 	fresh->path = zt_strdup(path);
+	fresh->identity = identity_of(&fresh->device);
 	zt_vec_push(&station->devices, fresh);
 	*claimed = fresh;
 	return 0;
@@ -121,8 +137,8 @@ static void execute_witnessed(struct attempt *attempt, struct zt_workload *workl
 	struct zt_facts *facts = &attempt->trace.facts;
 	struct zt_witnesses *witnesses;
 	struct zt_error why;
-	int ret = zt_witnesses_start(&witnesses, &attempt->witnesses, attempt->device->path, facts,
-				     &why);
+	int ret = zt_witnesses_start(&witnesses, &attempt->witnesses, attempt->held->device.path,
+				     facts, &why);
 
 	if (!ret) {
 		execute(attempt, workload);
@@ -135,7 +151,7 @@ static void execute_captured(struct attempt *attempt, struct zt_workload *worklo
 {
 	struct zt_capture *capture = attempt->station->capture;
 	struct zt_capture_target target = {
-		.devs = &attempt->device->dev,
+		.devs = &attempt->held->device.dev,
 		.dev_count = 1,
 		.uring_tgid = getpid(),
 		.sink = zt_trace_add,
@@ -159,8 +175,8 @@ static void execute_prepared(struct attempt *attempt)
 {
 	struct zt_workload *workload;
 	struct zt_error why;
-	int ret = zt_workload_prepare(&workload, &attempt->test, attempt->variant, attempt->device,
-				      &attempt->trace.facts, &why);
+	int ret = zt_workload_prepare(&workload, &attempt->test, attempt->variant,
+				      &attempt->held->device, &attempt->trace.facts, &why);
 
 	if (!ret) {
 		execute_captured(attempt, workload);
@@ -173,6 +189,18 @@ static void execute_prepared(struct attempt *attempt)
 	note_error(attempt, ret, &why);
 }
 
+/* This cause explains the others, so it takes their place. */
+static void note_disappearance(struct attempt *attempt)
+{
+	struct zt_error why;
+
+	if (!zt_station_device_check(attempt->held, &why))
+		return;
+	attempt->station->unsure = true;
+	zt_facts_set(&attempt->trace.facts, "incomplete", "%s", why.message);
+	zt_warn("%s during %s", why.message, attempt->order->job->name);
+}
+
 static int carry_out(struct attempt *attempt, struct zt_error *err)
 {
 	struct zt_kernel_log log;
@@ -181,6 +209,7 @@ static int carry_out(struct attempt *attempt, struct zt_error *err)
 	if (ret)
 		return ret;
 	execute_prepared(attempt);
+	note_disappearance(attempt);
 	zt_kernel_log_close(&log, &attempt->trace);
 	zt_vec_for_each(event, &attempt->record.events)
 		zt_trace_add(&attempt->trace, event);
@@ -207,7 +236,7 @@ static int take_up(struct attempt *attempt, struct zt_error *why)
 		return zt_fail(why, -ESTALE, "%s changed during the run", job->case_path);
 	}
 	attempt->variant = &attempt->test.variants.items[job->variant];
-	attempt->device = &held->device;
+	attempt->held = held;
 	if (!held->facts.all.count)
 		learn_kernel(held);
 	zt_facts_set(facts, "title", "%s", attempt->test.title ? attempt->test.title : "");
@@ -264,8 +293,8 @@ static int attempt_job(struct attempt *attempt, struct zt_error *err)
 	/* Requirements may name these probes, or the program that they need. */
 	unprobed = attempt->test.layers ? open_layers(attempt, &why) : 0;
 	zt_capture_facts(attempt->station->capture, &attempt->trace.facts);
-	zt_workload_skips(&attempt->test, attempt->variant, attempt->device, &attempt->trace.facts,
-			  &job->skipped);
+	zt_workload_skips(&attempt->test, attempt->variant, &attempt->held->device,
+			  &attempt->trace.facts, &job->skipped);
 	choose_witnesses(attempt, &job->skipped);
 	if (!job->skipped.count && unprobed)
 		note_error(attempt, unprobed, &why);

@@ -2,12 +2,13 @@
 /* zonetest execute: a case's workload alone, with no capture and no verdict. */
 #include "workload/execute.h"
 #include "base/units.h"
+#include "runner/rig.h"
 #include "tools/cli.h"
 #include "trace/schema.h"
 
 static const char *device_path;
 static struct zt_consent consent;
-static uint64_t time_limit = 60 * ZT_NS_PER_S;
+static uint64_t time_limit = ZT_DEFAULT_TIME_LIMIT_S * ZT_NS_PER_S;
 static bool quiet;
 
 static const struct cli_option options[] = {

@@ -10,12 +10,11 @@
 #include "tools/rig/geometry.h"
 #include "tools/rig/kinds.h"
 
-#define EMULATED_PROFILE "qemu"
-
 struct device_rig {
 	struct zt_rig rig;
 	struct zt_rig_settings settings;
 	struct zt_station station;
+	struct zt_station_device *held;
 	struct zt_order order;
 	rig_geometries geometries;
 };
@@ -44,12 +43,12 @@ static int run_job(struct device_rig *rig, struct zt_job *job, struct zt_error *
 			       rig->order.device);
 	rig->order.job = job;
 	rig->order.time_limit = zt_job_time_limit(job, &rig->settings);
-	ret = zt_job_make_folder(job, err);
+	ret = zt_station_device_check(rig->held, err) ?: zt_job_make_folder(job, err);
 	if (!ret)
 		ret = zt_station_run(&rig->station, &rig->order, err);
 	job->duration = zt_now() - started;
 	/* Ctrl-C also reaches a case's external commands, so the trace proves nothing. */
-	return zt_interrupted() ? zt_fail(err, -EINTR, "interrupted") : ret;
+	return zt_interrupt_check(err) ?: ret;
 }
 
 static int run(struct zt_rig *base, zt_jobs *jobs, const struct zt_observer *observer,
@@ -57,10 +56,10 @@ static int run(struct zt_rig *base, zt_jobs *jobs, const struct zt_observer *obs
 {
 	zt_vec_for_each(job, jobs) {
 		ZT_AUTOFREE char *heading = zt_job_heading(job);
-		int ret;
+		int ret = zt_interrupt_check(err);
 
-		if (zt_interrupted())
-			return zt_fail(err, -EINTR, "interrupted");
+		if (ret)
+			return ret;
 		if (observer && observer->busy)
 			observer->busy(observer->context, heading);
 		ret = run_job((struct device_rig *)base, job, err);
@@ -122,7 +121,7 @@ static int set_facts(struct device_rig *rig, const struct zt_device *device, con
 			zt_facts_merge(facts, &geometry->facts);
 	} else {
 		if (!profile)
-			profile = zt_facts_has(&device->facts, "qemu") ? EMULATED_PROFILE
+			profile = zt_facts_has(&device->facts, "qemu") ? ZT_EMULATED_PROFILE
 								       : ZT_GENERIC_PROFILE;
 		ret = zt_profile_load(profile, facts, err);
 	}
@@ -135,7 +134,6 @@ int device_rig_open(struct zt_rig **opened, const char *path, const struct zt_co
 		    struct zt_error *err)
 {
 	struct device_rig *rig = zt_alloc(1, sizeof(*rig));
-	struct zt_station_device *held;
 	struct utsname system;
 	int ret;
 
@@ -145,16 +143,16 @@ int device_rig_open(struct zt_rig **opened, const char *path, const struct zt_co
 		.station = { .consent = *consent, .ring_bytes = settings->ring_bytes },
 		.order.device = path,
 	};
-	ret = zt_station_claim(&rig->station, path, &held, err);
+	ret = zt_station_claim(&rig->station, path, &rig->held, err);
 	if (!ret)
-		ret = set_facts(rig, &held->device, geometry, err);
+		ret = set_facts(rig, &rig->held->device, geometry, err);
 	if (ret) {
 		close_rig(&rig->rig);
 		return ret;
 	}
 	if (!uname(&system))
 		zt_facts_set(&rig->rig.facts, "kernel", "%s", system.release);
-	zt_facts_set(&rig->rig.facts, "device", "%s", held->device.path);
+	zt_facts_set(&rig->rig.facts, "device", "%s", rig->held->device.path);
 	*opened = &rig->rig;
 	return 0;
 }

@@ -52,9 +52,14 @@ static bool fits_beside(struct guest_rig *rig, const zt_strings *chosen, const c
 {
 	const struct zt_geometry *geometry = &geometry_of(rig, choice)->geometry;
 
-	zt_vec_for_each(other, chosen)
-		if (!strcmp(geometry_of(rig, *other)->geometry.name, geometry->name))
+	zt_vec_for_each(other, chosen) {
+		const struct zt_geometry *held = &geometry_of(rig, *other)->geometry;
+
+		/* scsi_debug takes its settings from the kernel's arguments. */
+		if (!strcmp(held->name, geometry->name) ||
+		    (held->driver == ZT_DRIVER_SCSI_DEBUG && geometry->driver == held->driver))
 			return false;
+	}
 	return chosen->count < ZT_MAX_GEOMETRIES;
 }
 
@@ -184,8 +189,7 @@ static int work_through(struct guest_rig *rig, struct zt_error *err)
 			ret = feed(rig, &rig->seats[i], true, err);
 		if (!ret && !zt_interrupted() && !await_seats(rig))
 			break;
-		if (zt_interrupted())
-			return zt_fail(err, -EINTR, "interrupted");
+		ret = zt_interrupt_check(err) ?: ret;
 		for (unsigned int i = 0; !ret && !rig->stopped && i < rig->seat_count; i++)
 			ret = serve(rig, &rig->seats[i], err);
 	}

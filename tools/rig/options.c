@@ -82,26 +82,18 @@ int rig_open(struct zt_rig **rig, const char *folder, unsigned int guests)
 	return CLI_PASSED;
 }
 
-static void repeat_option(struct zt_text *command, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	zt_text_printf(command, " --%s ", name);
-	zt_text_shell_word(command, value);
-}
-
 void rig_options_repeat(struct zt_text *command)
 {
 	guest_options_repeat(command);
 	zt_vec_for_each(geometry, &guest_choices.geometries)
-		repeat_option(command, "geometry", *geometry);
-	repeat_option(command, "device", device);
+		cli_repeat_option(command, "geometry", *geometry);
+	cli_repeat_option(command, "device", device);
 	if (consent.destroy_data)
 		zt_text_printf(command, " --destroy-data");
-	repeat_option(command, "zones", consent.zones);
-	repeat_option(command, "profile", settings.profile);
+	cli_repeat_option(command, "zones", consent.zones);
+	cli_repeat_option(command, "profile", settings.profile);
 	if (settings.ring_bytes)
-		repeat_option(command, "ring-size", zt_size_label(settings.ring_bytes).text);
+		cli_repeat_option(command, "ring-size", zt_size_label(settings.ring_bytes).text);
 	if (settings.timeout)
 		zt_text_printf(command, " --timeout %.12g", (double)settings.timeout / ZT_NS_PER_S);
 }

@@ -38,6 +38,36 @@ expect_equal() {
 	[ "$1" = "$2" ] || fail "got '$1', not '$2'"
 }
 
+# await_text FILE PATTERN
+await_text() {
+	for _ in {1..1200}; do
+		! grep -qs -- "$2" "$1" || return 0
+		sleep 0.05
+	done
+	fail "no '$2' came to $1: $(cat "$1")"
+}
+
+# mock NAME SHELL-TEXT: a program in the folder "bin".
+mock() {
+	mkdir -p bin
+	printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
+	chmod +x "bin/$1"
+}
+
+# without_room KIB COMMAND...: stands in for a full disk, as no file can grow past KIB.
+# All its output goes to standard error.
+without_room() (
+	trap '' XFSZ
+	(ulimit -f "$1" && exec "${@:2}") 2>&1 | cat >&2
+)
+
+# small_case NAME HEADER-LINE STEP-LINE...: t/NAME.case, judged by the invariants.
+small_case() {
+	mkdir -p t
+	printf '%s\n' "title $1" "$2" 'zone a' 'step s' "${@:3}" >"t/$1.case"
+	echo invariants >"t/$1.expect"
+}
+
 # at_exit COMMAND: shell text to run when the test ends, before what was asked for earlier.
 at_exit() {
 	undo="$1; ${undo:-}"

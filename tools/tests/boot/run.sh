@@ -2,33 +2,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Runs whose guests crash, hang, lose events or are interrupted.
 
-# write_case NAME HEADER-LINE STEP-LINE...
-write_case() {
-	mkdir -p t
-	printf '%s\n' "title $1" "$2" 'zone a' 'step s' "${@:3}" >"t/$1.case"
-	echo invariants >"t/$1.expect"
-}
-
-# await FILE TEXT
-await() {
-	for _ in $(seq 600); do
-		grep -qsF -- "$2" "$1" && return
-		sleep 0.1
-	done
-	fail "no '$2' in $1: $(cat "$1")"
-}
-
 qemu_of() {
 	pgrep -P "$1" qemu
 }
 
 test_a_crash_a_hang_and_a_stuck_command_fail_their_case_and_the_run_goes_on() {
-	write_case 1-crash '' 'exec echo c >/proc/sysrq-trigger'
+	small_case 1-crash '' 'exec echo c >/proc/sysrq-trigger'
 	# shellcheck disable=SC2016 # for the guest's shell
-	write_case 2-hang 'timeout 1s' 'exec kill -STOP $PPID'
-	write_case 3-stuck 'geometry stuck
+	small_case 2-hang 'timeout 1s' 'exec kill -STOP $PPID'
+	small_case 3-stuck 'geometry stuck
 timeout 1s' 'append a 4K'
-	write_case 4-good '' 'append a 4K'
+	small_case 4-good '' 'append a 4K'
 	expect_exit 1 "$ZT" run t
 	expect_equal "$(tail -n 1 out)" '1 passed, 3 failed, 0 skipped'
 	expect_text out 'FAIL  t/1-crash'
@@ -42,7 +26,7 @@ timeout 1s' 'append a 4K'
 }
 
 test_a_ring_that_is_too_small_breaks_the_run() {
-	write_case many '' 'append a 4K x1000 depth=32 batch'
+	small_case many '' 'append a 4K x1000 depth=32 batch'
 	expect_exit 125 "$ZT" run --ring-size 4K t
 	expect_text out 'BROKEN t/many'
 	grep -E '[1-9][0-9]* events lost' out
@@ -52,15 +36,15 @@ test_a_ring_that_is_too_small_breaks_the_run() {
 
 test_a_killed_qemu_and_an_interrupt_leave_the_earlier_results() {
 	local run qemu status=0
-	write_case 1-good '' 'append a 4K'
-	write_case 2-killed '' 'exec sleep 50'
-	write_case 3-interrupted '' 'exec sleep 50'
+	small_case 1-good '' 'append a 4K'
+	small_case 2-killed '' 'exec sleep 50'
+	small_case 3-interrupted '' 'exec sleep 50'
 	mkdir tmp
 	TMPDIR=$PWD/tmp "$ZT" run t >out 2>err &
 	run=$!
-	await out 'PASS  t/1-good'
+	await_text out 'PASS  t/1-good'
 	kill -KILL "$(qemu_of "$run")"
-	await out 'BROKEN t/2-killed'
+	await_text out 'BROKEN t/2-killed'
 	until qemu=$(qemu_of "$run"); do kill -0 "$run"; done
 	kill -INT "$run"
 	wait "$run" || status=$?
@@ -70,4 +54,40 @@ test_a_killed_qemu_and_an_interrupt_leave_the_earlier_results() {
 	expect_equal "$(tail -n 1 out)" '1 passed, 1 failed, 0 skipped'
 	expect_text results/results.json '"stopped": "interrupted"'
 	expect_exit 0 "$ZT" check results/t/1-good/trace.zt
+}
+
+test_a_full_disk_and_a_closed_pipe_end_the_run_and_leave_the_earlier_traces() {
+	small_case 1-good '' 'append a 4K'
+	small_case 2-full '' "exec ln -s /dev/full $PWD/results/t/2-full/trace.zt"
+	expect_exit 125 "$ZT" run t
+	expect_text err 'No space left on device'
+	expect_equal "$(tail -n 1 out)" '1 passed, 0 failed, 0 skipped'
+	expect_exit 0 "$ZT" check results/t/1-good/trace.zt
+
+	small_case 2-full '' 'exec sleep 50'
+	{ "$ZT" run t 2>err || echo $? >status; } | true
+	expect_equal "$(cat status)" 141
+	expect_text err 'stopped, as the pipe for the output was closed'
+	jq -e '.totals.passed == 1 and .totals.not_run == 1' results/results.json
+}
+
+test_a_killed_qemu_blesses_nothing() {
+	local status=0
+	small_case new '' 'append a 4K' 'exec sleep 2'
+	mkdir tmp
+	TMPDIR=$PWD/tmp "$ZT" bless --repeat 2 t >out 2>err &
+	until compgen -G 'tmp/*/1/t/new/trace.zt' >/dev/null; do
+		kill -0 $!
+		sleep 0.05
+	done
+	kill -KILL "$(qemu_of $!)"
+	wait $! || status=$?
+	expect_equal "$status" 125
+	expect_text out 'QEMU was killed by signal 9'
+	expect_equal "$(cat t/new.expect)" invariants
+}
+
+test_a_profile_that_cannot_be_written_is_no_success() {
+	expect_exit 2 "$ZT" profile -o /dev/full
+	expect_text err 'cannot write /dev/full: No space left on device'
 }

@@ -5,13 +5,6 @@
 
 ZONE_MIB=16
 
-# write_case NAME HEADER-LINE STEP-LINE...
-write_case() {
-	mkdir -p t
-	printf '%s\n' "title $1" "$2" 'zone a' 'step s' "${@:3}" >"t/$1.case"
-	echo invariants >"t/$1.expect"
-}
-
 # mark DEVICE ZONE: writes a block that a reset would lose.
 mark() {
 	dd if="$ZT" of="$1" bs=4K count=1 seek=$(($2 * ZONE_MIB * 256)) oflag=direct conv=notrunc status=none
@@ -63,7 +56,7 @@ test_a_device_that_another_run_holds_is_refused_by_any_name() {
 	local node first
 	node=$(realpath "$ZT_DEVICE")
 	mkfifo ready go
-	write_case waits '' 'append a 4K' "exec echo >$PWD/ready; cat $PWD/go"
+	small_case waits '' 'append a 4K' "exec echo >$PWD/ready; cat $PWD/go"
 	"$ZT" run --device "${node/nvme/ng}" --destroy-data -o first t >first.log 2>&1 &
 	first=$!
 	read -r -t 60 <>ready || fail "the first run never started: $(cat first.log)"
@@ -83,11 +76,11 @@ test_zones_confines_a_run_and_settings_come_back() {
 	blkzone reset "$ZT_DEVICE"
 	for zone in 0 3 4 6; do mark "$ZT_DEVICE" $zone; done
 	before=$(outside)
-	write_case inside $'route block\nscheduler mq-deadline\nqueue max_sectors_kb 16' 'write a 32K'
-	write_case resets-all '' 'reset-all'
-	write_case isolated $'isolated\nrequires has:zrwa' 'flush'
-	write_case tight 'geometry tight' 'flush'
-	write_case unblessed '' 'finish a'
+	small_case inside $'route block\nscheduler mq-deadline\nqueue max_sectors_kb 16' 'write a 32K'
+	small_case resets-all '' 'reset-all'
+	small_case isolated $'isolated\nrequires has:zrwa' 'flush'
+	small_case tight 'geometry tight' 'flush'
+	small_case unblessed '' 'finish a'
 	rm t/unblessed.expect
 	expect_exit 125 "$ZT" run --device "$ZT_DEVICE" --destroy-data --zones 4-5 t
 	expect_equal "$(outside)" "$before"
@@ -101,9 +94,9 @@ test_zones_confines_a_run_and_settings_come_back() {
 
 test_bless_drafts_a_golden_block_and_leaves_the_rules() {
 	local device=(--device "$ZT_DEVICE" --destroy-data)
-	write_case new '' 'append a 4K'
+	small_case new '' 'append a 4K'
 	printf '%s\n' 'sent = 1 nvme.setup' 'done = 1 nvme.complete' 'latency sent done min < 1ns' >t/new.expect
-	write_case wrong '' 'append a 4K -> zone-full'
+	small_case wrong '' 'append a 4K -> zone-full'
 	expect_exit 1 "$ZT" bless "${device[@]}" --repeat 2 t
 	expect_text out 'BLESSED   t/new'
 	grep -E '^\+ +append a +4K +ok .*nvme.complete' out
@@ -118,7 +111,7 @@ test_a_measured_profile_bounds_a_run_and_a_kernel_warning_fails_one() {
 	expect_exit 0 "$ZT" profile "${device[@]}" -o drive.profile
 	expect_equal "$(grep -cE '^[a-z]+ +[0-9]+ms ' drive.profile)" 8
 	sed -i 's/^append .*/append 1ns/' drive.profile
-	write_case warns '' "exec echo '<4>something is amiss' >/dev/kmsg"
+	small_case warns '' "exec echo '<4>something is amiss' >/dev/kmsg"
 	expect_exit 1 "$ZT" run "${device[@]:0:3}" --profile drive.profile append/concurrent t
 	expect_text out 'FAIL  append/concurrent'
 	# shellcheck disable=SC2016 # as the expected file has it
@@ -129,11 +122,40 @@ test_a_measured_profile_bounds_a_run_and_a_kernel_warning_fails_one() {
 
 test_a_full_disk_stops_the_run_and_leaves_the_earlier_traces() {
 	small_folder 1M
-	write_case 1-good '' 'append a 4K'
-	write_case 2-fills '' "exec cat /dev/zero >$PWD/small/filler || true"
-	write_case 3-unreached '' 'append a 4K'
+	small_case 1-good '' 'append a 4K'
+	small_case 2-fills '' "exec cat /dev/zero >$PWD/small/filler || true"
+	small_case 3-unreached '' 'append a 4K'
 	expect_exit 125 "$ZT" run --device "$ZT_DEVICE" --destroy-data -o small t
 	expect_text err 'No space left on device'
 	expect_text out 'cases not run: 2'
 	expect_exit 0 "$ZT" check small/t/1-good/trace.zt t/1-good.expect
+}
+
+test_a_full_disk_spares_the_files_that_bless_and_explore_would_replace() {
+	local device=(--device "$ZT_DEVICE" --destroy-data --zones 8-14)
+	small_folder 64K
+	(cd small && small_case new '' 'append a 4K')
+	cat /dev/zero >small/filler 2>/dev/null || true
+	expect_exit 125 "$ZT" bless "${device[@]}" --repeat 2 small/t
+	expect_text out 'No space left on device'
+	expect_equal "$(cat small/t/new.expect)" invariants
+	expect_exit 125 "$ZT" explore "${device[@]}" -o small
+	expect_text err 'No space left on device'
+	expect_equal "$(find small -type f | wc -l) $(find small -name '.?*')" '3 '
+}
+
+# The second disk takes the name of the first, but nobody consented to its erasure.
+test_a_device_that_disappears_ends_the_run_even_if_another_takes_its_name() {
+	own_disk memory_backed=1 zoned=1 zone_size=$ZONE_MIB
+	small_case 1-good 'route block' 'write a 4K'
+	small_case 2-replaces 'route block' 'write a 4K' \
+		"exec echo 0 >$config/power; echo 1 >$config/power"
+	small_case 3-unreached 'route block' "exec touch $PWD/reached"
+	expect_exit 1 "$ZT" run --device "$disk" --destroy-data t
+	expect_text err "$disk has disappeared"
+	expect_text out 'cases not run: 1'
+	[ ! -e reached ] || fail 'a case ran on the second disk'
+	expect_exit 0 "$ZT" check results/t/1-good/trace.zt
+	"$ZT" stats --json results/t/2-replaces/trace.zt |
+		jq -e '.ops.write.count == 1 and (.incomplete | test("has disappeared"))'
 }

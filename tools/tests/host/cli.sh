@@ -25,9 +25,52 @@ test_mistakes_exit_2_and_name_the_nearest_word() {
 	expect_text err no-such-trace
 }
 
-test_a_full_standard_output_is_no_success() {
+test_the_version_is_printed_or_its_loss_is_told() {
 	expect_exit 0 "$ZT" --version
 	expect_text out 'zonetest '
 	! "$ZT" --version >/dev/full 2>err || fail 'it exited 0'
 	expect_text err 'No space left'
+}
+
+test_every_command_that_prints_tells_of_a_full_disk() {
+	cp "$TOP"/framework/tests/data/both-routes-6.{1,12}.zt .
+	# full STATUS ARGUMENT...
+	full() {
+		# shellcheck disable=SC2016 # for the inner shell
+		expect_exit "$1" sh -c '"$@" >/dev/full' sh "$ZT" "${@:2}"
+		expect_equal "$(grep -c 'cannot write' err)" 1
+	}
+	full 2 list
+	full 2 show both-routes-6.1.zt
+	full 2 stats both-routes-6.1.zt
+	full 2 check both-routes-6.1.zt
+	full 1 diff both-routes-6.{1,12}.zt
+	for format in blktrace blktrace2 fio perfetto html; do
+		full 2 export both-routes-6.1.zt --format $format -o -
+	done
+}
+
+test_an_export_to_a_full_disk_leaves_the_earlier_one() {
+	local format before data=$TOP/framework/tests/data
+	for format in blktrace blktrace2 fio perfetto html otf2; do
+		mkdir $format
+		expect_exit 0 "$ZT" export "$data/both-routes-6.1.zt" --format $format -o $format/t
+		before=$(find $format -type f -exec cksum {} + | sort)
+		expect_exit 2 without_room 0 "$ZT" export "$data/both-routes-6.12.zt" --format $format -o $format/t
+		grep -i 'too large' err || fail "$format: $(cat err)"
+		expect_equal "$(find $format -type f -exec cksum {} + | sort)" "$before"
+	done
+}
+
+# As for any filter, the signal ends it without a word.
+test_a_closed_pipe_ends_every_command_that_prints() {
+	local command
+	cp "$TOP/framework/tests/data/both-routes-6.1.zt" t.zt
+	mkfifo pipe
+	# shellcheck disable=SC2094 # the reader only lets the writer open it
+	exec 3<>pipe 4>pipe 3<&-
+	for command in list {show,stats,check,'diff t.zt'}' t.zt' \
+		'export t.zt -o - --format '{blktrace,fio,perfetto,html}; do
+		expect_exit 141 env --default-signal=PIPE sh -c "\"\$ZT\" $command >&4"
+	done
 }

@@ -6,13 +6,6 @@ run_make() {
 	MAKEFLAGS='' make -s -C "$TOP" "$@"
 }
 
-# mock NAME SHELL-TEXT
-mock() {
-	mkdir -p bin
-	printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
-	chmod +x "bin/$1"
-}
-
 test_setup_installs_only_what_is_missing() {
 	awk '/^[^#]/ && $1 != "fio" { print ($1 == "jq" ? "config-files" : "installed"), $1 }' \
 		"$TOP/tools/packages.txt" >state

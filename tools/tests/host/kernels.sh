@@ -49,14 +49,6 @@ mock_apt() {
 	chmod +x bin/*
 }
 
-await_text() {
-	for _ in {1..600}; do
-		! grep -qs "$2" "$1" || return 0
-		sleep 0.05
-	done
-	fail "no '$2' came to $1"
-}
-
 test_what_is_no_kernel_is_refused() {
 	export XDG_CACHE_HOME=$PWD/cache
 	expect_exit 2 "$ZT" vm --kernel 6.2 -- true
@@ -157,4 +149,48 @@ test_without_security_updates_6_12_comes_from_debian_13() {
 	mock_apt
 	expect_exit 0 "$ZT" doctor --kernel 6.12
 	expect_text sources 'http://mirror.invalid/debian/ trixie main'
+}
+
+# mock_qemu SHELL-TEXT: what QEMU does in place of booting.
+mock_qemu() {
+	fake_tree tree ''
+	mock qemu-system-x86_64 "[ \$1 != --version ] || exec echo QEMU emulator version 9.0.0; $1"
+	PATH=$PWD/bin:$PATH
+}
+
+test_every_command_tells_of_a_qemu_that_is_killed_while_booting() {
+	local command
+	mock_qemu 'kill -KILL $$'
+	small_case one '' 'append a 4K'
+	for command in 'run t' 'bless t' profile explore 'vm -- true' \
+		"replay $TOP/framework/tests/data/both-routes-6.12.zt"; do
+		# shellcheck disable=SC2086 # several words
+		expect_exit 125 "$ZT" ${command%% *} --kernel tree ${command#"${command%% *}"}
+		expect_text err 'the guest did not boot: QEMU was killed by signal 9'
+	done
+	expect_equal "$(cat t/one.expect)" invariants
+}
+
+test_two_scsi_debug_geometries_get_a_guest_each() {
+	# shellcheck disable=SC2016 # for the mock
+	mock_qemu 'echo "$*" >arguments; exit 1'
+	small_case one 'geometry scsi_debug mine.geometry' flush
+	printf '%s\n' 'driver scsi_debug' 'set zbc=managed dev_size_mb=77' >t/mine.geometry
+	expect_exit 125 "$ZT" run --kernel tree t
+	expect_text arguments scsi_debug.zbc
+	expect_no_text arguments dev_size_mb=77
+}
+
+test_a_full_disk_leaves_no_damaged_kernel_in_the_cache() {
+	local room
+	fake_tree tree ''
+	{ printf '#%4096s\n' '' && cat tree/.config; } | gzip >config.gz
+	{ printf '\177ELF Linux version 9.9.9-fake (nobody) IKCFG_ST' && cat config.gz &&
+		printf '\4\0\0\0\4\0\0\0\22\0\0\0Xen\0'; } >vmlinux
+	for room in '0 tree' '4 vmlinux'; do
+		expect_exit 125 without_room "${room% *}" "$ZT" doctor --kernel "${room#* }"
+		expect_text err 'File too large'
+		expect_exit 0 "$ZT" doctor --kernel "${room#* }"
+		expect_no_text out 'are unknown'
+	done
 }
