@@ -126,10 +126,12 @@ static bool read_case(struct zt_case_result *result, const struct json_object *o
 	result->expected = zt_strdup(zt_json_text(object, "expected"));
 	result->command = zt_strdup(zt_json_text(object, "command"));
 	result->round = zt_json_number(object, "round");
-	for (size_t i = 0; i < zt_json_length(variants); i++)
-		if (!read_variant(zt_vec_add(&result->variants),
-				  json_object_array_get_idx(variants, i)))
+	for (size_t i = 0; i < zt_json_length(variants); i++) {
+		struct zt_variant_result *variant = zt_vec_add(&result->variants);
+
+		if (!read_variant(variant, json_object_array_get_idx(variants, i)))
 			return false;
+	}
 	if (!*result->name || !result->variants.count)
 		return false;
 	result->outcome = zt_case_result_decisive(result)->outcome;
@@ -151,11 +153,14 @@ static int read_root(struct zt_results *results, const struct json_object *root,
 	results->duration = zt_json_number(root, "duration_ns");
 	results->not_run =
 		zt_json_number(zt_json_member(root, "totals", json_type_object), "not_run");
-	for (size_t i = 0; i < zt_json_length(cases); i++)
-		if (!read_case(zt_vec_add(&results->cases), json_object_array_get_idx(cases, i)))
+	for (size_t i = 0; i < zt_json_length(cases); i++) {
+		struct zt_case_result *result = zt_vec_add(&results->cases);
+
+		if (!read_case(result, json_object_array_get_idx(cases, i)))
 			return zt_fail(err, -EINVAL,
 				       "%s: case %zu lacks a name, a variant or a known outcome",
 				       path, i + 1);
+	}
 	return 0;
 }
 

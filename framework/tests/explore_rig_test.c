@@ -80,6 +80,7 @@ static struct zt_explore_totals explore(const char *folder, uint64_t count)
 	struct zt_explore_totals totals;
 	struct zt_error err;
 
+	ck_assert_ptr_nonnull(out);
 	ck_assert_ok(zt_folder_make(folder, &err), &err);
 	ck_assert_ok(zt_explore(&rig, &options, out, &totals, &err), &err);
 	fclose(out);

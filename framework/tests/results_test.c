@@ -208,6 +208,7 @@ START_TEST(a_terminal_gets_progress_and_colour_unless_no_color)
 
 	ck_assert(screen >= 0 && !unlockpt(screen));
 	out = fdopen(open(ptsname(screen), O_WRONLY | O_NOCTTY), "w");
+	ck_assert_ptr_nonnull(out);
 	setenv("TERM", "xterm", 1);
 	setenv("NO_COLOR", _i ? "1" : "", 1);
 	zt_display_start(&display, out, results.cases.count);

@@ -105,6 +105,7 @@ static struct zt_results run_crashing(const char *folder, const char *expected, 
 	struct zt_agenda agenda;
 	struct zt_error err;
 
+	ck_assert_ptr_nonnull(out);
 	put(folder, "g/a.case",
 	    "title t\nroute passthrough block\ngeometry default tight\nstep s\nflush\n");
 	put(folder, "g/a.expect", expected);
