@@ -33,6 +33,7 @@ static const struct requirement {
 	{ ZT_NEED_TO_TRACE, "EPOLL", "draining events" },
 	{ ZT_NEED_TO_TRACE, "PRINTK", "judging the kernel log" },
 	{ ZT_NEED_TO_TRACE, "BPF_SYSCALL", "capturing events" },
+	{ ZT_NEED_TO_TRACE, "BPF_JIT", "the probes' loops and tail calls" },
 	{ ZT_NEED_TO_TRACE, "BPF_EVENTS", "attaching to tracepoints" },
 	{ ZT_NEED_TO_TRACE, "DEBUG_INFO_BTF", "choosing probes and reading requests" },
 
