@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/lexer.h"
+#include "base/temporary.h"
 #include "base/version.h"
 #include "tools/cli.h"
 
@@ -81,6 +82,7 @@ static int dispatch(const char *name, char **argv)
 static void out_of_memory(void)
 {
 	fputs("zonetest: out of memory\n", stderr);
+	zt_temporary_remove_all();
 	_exit(CLI_CANNOT_JUDGE);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/lexer.h"
+#include "base/temporary.h"
 #include "base/units.h"
 #include "format/open.h"
 #include "runner/folder.h"
@@ -28,12 +29,11 @@ int zt_lab_open(struct zt_lab *lab, struct zt_rig *rig, const struct zt_explore_
 
 	*lab = (struct zt_lab){ rig, options };
 	zt_display_start(&lab->display, out, 0);
-	lab->scratch = zt_format("%s/.work-XXXXXX", options->folder);
 	ret = zt_file_read(path, ZT_MAX_TEXT_FILE_BYTES, &lab->expect_text, err);
 	if (!ret)
 		ret = zt_expect_read(path, &lab->expect, err);
-	if (!ret && !mkdtemp(lab->scratch))
-		ret = zt_fail_errno(err, "cannot write in %s", options->folder);
+	if (!ret)
+		ret = zt_temporary_folder(options->folder, &lab->scratch, err);
 	if (ret)
 		zt_lab_close(lab);
 	return ret;
@@ -41,7 +41,8 @@ int zt_lab_open(struct zt_lab *lab, struct zt_rig *rig, const struct zt_explore_
 
 void zt_lab_close(struct zt_lab *lab)
 {
-	rmdir(lab->scratch);
+	if (lab->scratch)
+		zt_temporary_remove(lab->scratch);
 	free(lab->scratch);
 	zt_expect_free(lab->expect);
 	zt_text_free(&lab->expect_text);

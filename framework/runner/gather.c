@@ -2,37 +2,8 @@
 /* Runs cases for their traces rather than for a verdict. */
 #include "runner/gather.h"
 
-#include <ftw.h>
-
 #include "format/open.h"
 #include "runner/display.h"
-
-#define OPEN_FOLDERS 16
-
-int zt_scratch_folder(char **path, struct zt_error *err)
-{
-	const char *parent = getenv("TMPDIR");
-	int ret;
-
-	*path = zt_format("%s/zonetest.XXXXXX", parent && *parent ? parent : "/tmp");
-	if (mkdtemp(*path))
-		return 0;
-	ret = zt_fail_errno(err, "cannot make the folder %s", *path);
-	free(*path);
-	*path = NULL;
-	return ret;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
-{
-	remove(path);
-	return 0;
-}
-
-void zt_scratch_remove(const char *path)
-{
-	nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
 
 static bool count_job(void *display, struct zt_job *job)
 {

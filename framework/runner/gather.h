@@ -8,11 +8,6 @@
 
 typedef ZT_VEC(struct zt_trace) zt_traces;
 
-/* A new folder for the traces, below $TMPDIR. The caller frees the name. */
-int zt_scratch_folder(char **path, struct zt_error *err);
-/* Removes it with all that it holds. */
-void zt_scratch_remove(const char *path);
-
 /* Shows progress if standard error is a terminal. */
 int zt_gather(struct zt_rig *rig, zt_jobs *jobs, struct zt_error *err);
 /* On failure, @traces keeps what was loaded before. */

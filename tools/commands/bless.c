@@ -2,6 +2,7 @@
 /* zonetest bless: writes the golden blocks of expected files from real runs. */
 #include <string.h>
 
+#include "base/temporary.h"
 #include "runner/blessing.h"
 #include "runner/gather.h"
 #include "tools/guest_options.h"
@@ -86,7 +87,7 @@ static int bless_agenda(struct zt_agenda *agenda, const char *scratch)
 	if (refused)
 		printf("The traces of the runs are in %s\n", scratch);
 	else
-		zt_scratch_remove(scratch);
+		zt_temporary_remove(scratch);
 	for (size_t i = 0; i < agenda->cases.count; i++)
 		zt_harvest_free(&harvests[i]);
 	free(harvests);
@@ -106,7 +107,7 @@ static int bless(const struct cli_args *args)
 				    LEAST_ROUNDS);
 	if (zt_agenda_load(&agenda, &args->operands, NULL, &err))
 		return cli_report(CLI_BAD_INPUT, &err);
-	if (zt_scratch_folder(&scratch, &err))
+	if (zt_temporary_folder(NULL, &scratch, &err))
 		status = cli_report(CLI_CANNOT_JUDGE, &err);
 	else
 		status = bless_agenda(&agenda, scratch);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 #include "runner/campaign.h"
 #include "runner/gather.h"
 #include "tools/guest_options.h"
@@ -105,10 +106,10 @@ static int measure(const struct cli_args *args)
 	struct zt_error err;
 	int status;
 
-	if (zt_scratch_folder(&scratch, &err))
+	if (zt_temporary_folder(NULL, &scratch, &err))
 		return cli_report(CLI_CANNOT_JUDGE, &err);
 	status = measure_in(scratch);
-	zt_scratch_remove(scratch);
+	zt_temporary_remove(scratch);
 	rig_exit_if_interrupted();
 	return status;
 }

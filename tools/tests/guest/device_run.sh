@@ -141,7 +141,7 @@ test_a_full_disk_spares_the_files_that_bless_and_explore_would_replace() {
 	expect_equal "$(cat small/t/new.expect)" invariants
 	expect_exit 125 "$ZT" explore "${device[@]}" -o small
 	expect_text err 'No space left on device'
-	expect_equal "$(find small -type f | wc -l) $(find small -name '.?*')" '3 '
+	expect_equal "$(find small -mindepth 1 | sort | xargs)" 'small/filler small/t small/t/new.case small/t/new.expect'
 }
 
 # The second disk takes the name of the first, but nobody consented to its erasure.
