@@ -8,10 +8,31 @@
 
 #include "base/text.h"
 
-static void keep(struct zt_error *err, struct zt_text *text)
+#define ELLIPSIS " ... "
+#define KEPT_TAIL_BYTES 200
+
+static size_t character_start(const char *text, size_t at)
 {
-	snprintf(err->message, sizeof(err->message), "%s", zt_text_str(text));
-	zt_text_free(text);
+	while ((text[at] & 0xc0) == 0x80)
+		at--;
+	return at;
+}
+
+/* A message may quote any input. A long one loses its middle, since the cause often comes last. */
+static void keep(struct zt_error *err, struct zt_text *raw)
+{
+	size_t head = sizeof(err->message) - KEPT_TAIL_BYTES - 2 * sizeof(ELLIPSIS);
+	struct zt_text text = { 0 };
+
+	zt_text_printable_lines(&text, zt_text_str(raw));
+	if (text.length < sizeof(err->message))
+		snprintf(err->message, sizeof(err->message), "%s", zt_text_str(&text));
+	else
+		snprintf(err->message, sizeof(err->message), "%.*s" ELLIPSIS "%s",
+			 (int)character_start(text.data, head), text.data,
+			 text.data + character_start(text.data, text.length - KEPT_TAIL_BYTES));
+	zt_text_free(&text);
+	zt_text_free(raw);
 }
 
 void zt_error_set(struct zt_error *err, const struct zt_place *place, const char *format, ...)
@@ -50,11 +71,12 @@ int zt_error_set_errno(struct zt_error *err, const char *format, ...)
 void zt_warn(const char *format, ...)
 {
 	struct zt_text text = { 0 };
+	struct zt_error warning;
 	va_list args;
 
 	va_start(args, format);
 	zt_text_vprintf(&text, format, args);
 	va_end(args);
-	fprintf(stderr, "zonetest: warning: %s\n", zt_text_str(&text));
-	zt_text_free(&text);
+	keep(&warning, &text);
+	fprintf(stderr, "zonetest: warning: %s\n", warning.message);
 }

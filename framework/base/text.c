@@ -131,6 +131,16 @@ void zt_text_printable(struct zt_text *text, const char *raw)
 		raw = append_printable_character(text, raw);
 }
 
+void zt_text_printable_lines(struct zt_text *text, const char *raw)
+{
+	while (*raw) {
+		if (*raw == '\n' || *raw == '\t')
+			zt_text_append(text, raw++, 1);
+		else
+			raw = append_printable_character(text, raw);
+	}
+}
+
 void zt_text_markup(struct zt_text *text, const char *raw)
 {
 	while (*raw) {

@@ -28,7 +28,9 @@ void zt_text_free(struct zt_text *text);
 void zt_text_shell_word(struct zt_text *text, const char *word);
 /* Valid UTF-8 on one line: control characters and stray bytes become \xNN. */
 void zt_text_printable(struct zt_text *text, const char *raw);
-/* For XML or HTML content and attributes: printable, but for newlines and tabs. */
+/* The same, but newlines and tabs stay. */
+void zt_text_printable_lines(struct zt_text *text, const char *raw);
+/* Likewise, for XML or HTML content and attributes. */
 void zt_text_markup(struct zt_text *text, const char *raw);
 
 /* A new string, which the caller frees. */
