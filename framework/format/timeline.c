@@ -168,40 +168,42 @@ void zt_timeline_join_both(struct zt_timeline *timeline, uint32_t upper, uint32_
 		add_arrow(timeline, lower, upper, slices[lower - 1].end, slices[upper - 1].end);
 }
 
-static void end_phase(struct zt_timeline *timeline, const struct zt_event **open, uint64_t end,
+static void end_phase(struct zt_timeline *timeline, const struct zt_event *begin, uint64_t end,
 		      int32_t status)
 {
-	bool is_step = *open && (*open)->kind == ZT_EV_STEP;
+	bool is_step = begin && begin->kind == ZT_EV_STEP;
 
-	if (!*open)
+	if (!begin)
 		return;
 	zt_timeline_add(timeline,
 			(struct zt_slice){
-				.start = (*open)->time,
+				.start = begin->time,
 				.end = end,
-				.name = (*open)->text,
-				.event = *open,
+				.name = begin->text,
+				.event = begin,
 				.flaw = status ? "failed" : NULL,
 				.track = zt_timeline_track(timeline, ZT_LAYER_WORKLOAD,
 							   is_step ? STEPS : PROGRAMS, "%s",
 							   is_step ? "steps" : "programs"),
 			});
-	*open = NULL;
 }
 
 static void add_workload(struct zt_timeline *timeline)
 {
-	const struct zt_event *step = NULL, *program = NULL;
+	ZT_VEC(const struct zt_event *) programs = { 0 }; /* a case awaits the latest first */
+	const struct zt_event *step = NULL;
 
 	zt_vec_for_each(event, &timeline->trace->events) {
 		uint8_t kind = event->kind;
 
 		if (kind == ZT_EV_STEP) {
-			end_phase(timeline, &step, event->time - 1, 0);
+			end_phase(timeline, step, event->time - 1, 0);
 			step = event;
-		} else if (kind == ZT_EV_EXEC_BEGIN || kind == ZT_EV_EXEC_END) {
-			end_phase(timeline, &program, event->time, event->status);
-			program = kind == ZT_EV_EXEC_BEGIN ? event : NULL;
+		} else if (kind == ZT_EV_EXEC_BEGIN) {
+			zt_vec_push(&programs, event);
+		} else if (kind == ZT_EV_EXEC_END && programs.count) {
+			end_phase(timeline, programs.items[--programs.count], event->time,
+				  event->status);
 		} else if (kind == ZT_EV_LOST) {
 			zt_timeline_add_instant(
 				timeline,
@@ -220,8 +222,10 @@ static void add_workload(struct zt_timeline *timeline)
 			zt_vec_last(&timeline->slices)->status = 0;
 		}
 	}
-	end_phase(timeline, &step, timeline->end, 0);
-	end_phase(timeline, &program, ZT_NEVER, 0);
+	end_phase(timeline, step, timeline->end, 0);
+	zt_vec_for_each(program, &programs)
+		end_phase(timeline, *program, ZT_NEVER, 0);
+	zt_vec_free(&programs);
 }
 
 static void add_remarks(struct zt_timeline *timeline, const zt_remarks *remarks)
@@ -248,11 +252,53 @@ static int compare_slices(const void *left, const void *right, void *context)
 	return i < j ? -1 : 1;
 }
 
-/* Slices on one lane never touch, so that a viewer's rounding cannot make them overlap. */
+/*
+ * When each lane of a track is free, as the leaves of a binary tree. Node N has the children 2N
+ * and 2N + 1, and holds the earlier of their times.
+ */
+struct lanes {
+	uint64_t *free_from;
+	size_t leaves;
+};
+
+static void settle_node(struct lanes *lanes, size_t node)
+{
+	lanes->free_from[node] = ZT_MIN(lanes->free_from[2 * node], lanes->free_from[2 * node + 1]);
+}
+
+static void double_lanes(struct lanes *lanes)
+{
+	struct lanes old = *lanes;
+
+	lanes->leaves = old.leaves ? 2 * old.leaves : 1;
+	lanes->free_from = zt_alloc(2 * lanes->leaves, sizeof(*lanes->free_from));
+	for (size_t lane = 0; lane < old.leaves; lane++)
+		lanes->free_from[lanes->leaves + lane] = old.free_from[old.leaves + lane];
+	for (size_t node = lanes->leaves - 1; node; node--)
+		settle_node(lanes, node);
+	free(old.free_from);
+}
+
+/* The first that is free. Slices on one lane never touch, or a viewer's rounding would join them.
+ */
+static uint32_t take_lane(struct lanes *lanes, const struct zt_slice *slice)
+{
+	size_t leaf = 1;
+
+	if (!lanes->leaves || lanes->free_from[1] > slice->start)
+		double_lanes(lanes);
+	while (leaf < lanes->leaves)
+		leaf = 2 * leaf + (lanes->free_from[2 * leaf] > slice->start);
+	lanes->free_from[leaf] = slice->end > slice->start ? slice->end + 1 : 0;
+	for (size_t node = leaf / 2; node; node /= 2)
+		settle_node(lanes, node);
+	return leaf - lanes->leaves;
+}
+
 static void assign_lanes(struct zt_timeline *timeline)
 {
 	size_t count = timeline->slices.count;
-	ZT_VEC(uint64_t) *lane_ends = zt_alloc(timeline->tracks.count + 1, sizeof(*lane_ends));
+	ZT_AUTOFREE struct lanes *lanes = zt_alloc(timeline->tracks.count, sizeof(*lanes));
 
 	timeline->order = zt_alloc(count + 1, sizeof(*timeline->order));
 	for (uint32_t i = 0; i < count; i++)
@@ -262,19 +308,12 @@ static void assign_lanes(struct zt_timeline *timeline)
 	for (size_t i = 0; i < count; i++) {
 		struct zt_slice *slice = &timeline->slices.items[timeline->order[i]];
 		struct zt_track *track = &timeline->tracks.items[slice->track];
-		__typeof__(lane_ends) ends = &lane_ends[slice->track];
 
-		while (!track->nests && slice->lane < ends->count &&
-		       ends->items[slice->lane] >= slice->start)
-			slice->lane++;
-		if (slice->lane == ends->count)
-			(void)zt_vec_add(ends);
-		ends->items[slice->lane] = slice->end > slice->start ? slice->end : 0;
-		track->lanes = ends->count;
+		slice->lane = track->nests ? 0 : take_lane(&lanes[slice->track], slice);
+		track->lanes = ZT_MAX(track->lanes, slice->lane + 1);
 	}
 	for (size_t i = 0; i < timeline->tracks.count; i++)
-		zt_vec_free(&lane_ends[i]);
-	free(lane_ends);
+		free(lanes[i].free_from);
 }
 
 void zt_timeline_build(struct zt_timeline *timeline, const struct zt_trace *trace,

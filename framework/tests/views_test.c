@@ -261,6 +261,19 @@ START_TEST(arrows_lead_from_a_function_through_its_file_to_a_workers_command)
 }
 END_TEST
 
+START_TEST(a_program_in_the_background_outlasts_one_that_starts_later)
+{
+	struct picture picture = draw_script(
+		"exec.begin line=1 text=spawned; exec.begin line=2 text=awaited; exec.end line=2;"
+		"exec.end line=1 status=EIO");
+
+	check_picture(&picture);
+	ck_assert_int_eq(find(&picture, 'X', "spawned (failed)")->end, 3000);
+	ck_assert_int_eq(find(&picture, 'X', "awaited")->end, 2000);
+	erase(&picture);
+}
+END_TEST
+
 START_TEST(a_lost_exit_does_not_break_the_nesting)
 {
 	struct picture picture = draw_script(
@@ -378,6 +391,7 @@ ZT_SUITE(views)
 	tcase_add_test(tests, a_completion_without_a_start_is_a_marked_instant);
 	tcase_add_test(tests, concurrent_requests_get_lanes_and_a_stuck_one_lasts_to_the_end);
 	tcase_add_test(tests, arrows_lead_from_a_function_through_its_file_to_a_workers_command);
+	tcase_add_test(tests, a_program_in_the_background_outlasts_one_that_starts_later);
 	tcase_add_test(tests, a_lost_exit_does_not_break_the_nesting);
 	tcase_add_test(tests, any_bytes_in_a_name_give_valid_json);
 	tcase_add_test(tests, files_share_split_and_merged_requests_to_the_byte);
