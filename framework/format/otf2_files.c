@@ -38,6 +38,13 @@ static void remove_archive(const char *stem)
 	}
 }
 
+static bool is_of_a_location(const char *name)
+{
+	const char *ending = name + strspn(name, "0123456789");
+
+	return ending > name && (!strcmp(ending, ".evt") || !strcmp(ending, ".def"));
+}
+
 /* An archive's names are ordinary ones, which a user's own files may have. */
 static int check_replaceable(const char *stem, const char *anchor, struct zt_error *err)
 {
@@ -53,7 +60,7 @@ static int check_replaceable(const char *stem, const char *anchor, struct zt_err
 		return zt_fail(err, -EEXIST, "%s is in the archive's way", stem);
 	result = zt_folder_list(stem, &names, err);
 	zt_vec_for_each(name, &names)
-		if (!result && !zt_ends_with(*name, ".evt") && !zt_ends_with(*name, ".def"))
+		if (!result && !is_of_a_location(*name))
 			result = zt_fail(err, -EEXIST, "%s is in the archive's way: it holds %s",
 					 stem, *name);
 	zt_strings_free(&names);

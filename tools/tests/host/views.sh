@@ -46,10 +46,10 @@ test_otf2_keeps_every_event_with_its_zone_and_status() {
 
 test_otf2_replaces_nothing_but_an_archive() {
 	mkdir notes
-	echo mine >notes/todo
+	echo mine >notes/todo.def
 	expect_exit 2 "$ZT" export "$DATA/both-routes-6.12.zt" --format otf2 -o notes.otf2
 	expect_text err "in the archive's way"
-	expect_equal "$(find . -mindepth 1 | sort | paste -s -d ' ')" './err ./notes ./notes/todo ./out'
+	expect_equal "$(find . -mindepth 1 | sort | paste -s -d ' ')" './err ./notes ./notes/todo.def ./out'
 }
 
 test_a_bad_input_leaves_the_old_page() {
