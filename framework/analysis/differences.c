@@ -30,7 +30,8 @@ void zt_differences_add(struct zt_differences *differences, enum zt_topic topic,
 	zt_text_free(&what);
 	differences->latest = *position - 1;
 	difference = &differences->all.items[differences->latest];
-	if (place && *place && !zt_strings_has(&difference->places, place))
+	if (place && *place &&
+	    !(*zt_map_at(&differences->places, zt_hash_mix(zt_hash_text(place), *position)))++)
 		zt_strings_add(&difference->places, place);
 }
 
@@ -152,6 +153,7 @@ void zt_differences_free(struct zt_differences *differences)
 	}
 	zt_vec_free(&differences->all);
 	zt_map_free(&differences->positions);
+	zt_map_free(&differences->places);
 	free(differences->sides[0]);
 	free(differences->sides[1]);
 	*differences = (struct zt_differences){ 0 };

@@ -33,6 +33,7 @@ struct zt_difference {
 struct zt_differences {
 	ZT_VEC(struct zt_difference) all;
 	struct zt_map positions;
+	struct zt_map places; /* that a difference has, by their hash and its position */
 	size_t latest;
 	char *sides[2]; /* a line on each run */
 };

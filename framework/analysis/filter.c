@@ -53,7 +53,8 @@ static int parse_ops(const zt_strings *lists, uint32_t *ops, struct zt_error *er
 		enum zt_op op;
 
 		ret = zt_op_parse(names.items[i], &op, NULL, err);
-		*ops |= 1U << op;
+		if (!ret)
+			*ops |= 1U << op;
 	}
 	zt_strings_free(&names);
 	return ret;

@@ -31,8 +31,8 @@ static const enum zt_kind racy_kinds[] = { ZT_EV_INSERT, ZT_EV_ZONE_PLUG, ZT_EV_
 
 /* What one command or request has of one kind of event. */
 struct sighting {
-	const struct zt_event
-		*failed; /* the first that did; a command's requests end in any order */
+	/* The first that failed, since a command's requests end in any order. */
+	const struct zt_event *failed;
 	const struct zt_event *first;
 	const struct zt_event *last;
 	uint64_t from; /* sectors */
@@ -196,8 +196,7 @@ static void observe_place(const struct member *member, enum zt_kind kind)
 		return;
 	observe_kind(member, ZT_TRAIT_SHIFT, kind, sighting->from - asked->sector);
 	/* A report's buffer, and the zones of a range, are not lengths that every layer has. */
-	if (asked->op == ZT_OP_READ || asked->op == ZT_OP_WRITE || asked->op == ZT_OP_APPEND ||
-	    asked->op == ZT_OP_WRITE_ZEROES)
+	if (zt_op_has_extent(asked->op))
 		observe_kind(member, ZT_TRAIT_LENGTH, kind,
 			     length == asked->bytes ? ZT_AS_ASKED : length);
 }

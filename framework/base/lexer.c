@@ -17,9 +17,10 @@ static size_t blank_length(const char *at)
 	return zt_starts_with(at, "\xc2\xa0") ? 2 : 0;
 }
 
+/* Copies the word to its text, which is zeroed and has room. Returns where it ends in the line. */
 static char *read_word(char *at, struct zt_line *line, struct zt_word *word)
 {
-	struct zt_text text = { 0 };
+	char *text = word->text;
 
 	word->rest = at;
 	for (; *at && (line->open_quote || !blank_length(at)); at++) {
@@ -30,9 +31,8 @@ static char *read_word(char *at, struct zt_line *line, struct zt_word *word)
 		}
 		if (line->open_quote && *at == '\\' && (at[1] == '"' || at[1] == '\\'))
 			at++;
-		zt_text_append(&text, at, 1);
+		*text++ = *at;
 	}
-	word->text = zt_text_take(&text);
 	return at;
 }
 
@@ -42,7 +42,7 @@ static void add_line(struct zt_lines *lines, const char *data, size_t length, un
 
 	while (length && strchr(" \t", data[length - 1]))
 		length--;
-	line.typed = zt_strndup(data, length);
+	line.typed = memcpy(zt_alloc(2, length + 1), data, length);
 	for (char *at = line.typed; *at && *at != '#';) {
 		struct zt_word *word;
 
@@ -53,8 +53,10 @@ static void add_line(struct zt_lines *lines, const char *data, size_t length, un
 		word = zt_vec_add(&line.words);
 		word->place = (struct zt_place){ lines->file, number,
 						 (unsigned int)(at - line.typed) + 1 };
+		word->text = at + length + 1;
 		at = read_word(at, &line, word);
 	}
+	lines->word_count += line.words.count;
 	if (line.words.count)
 		zt_vec_push(&lines->lines, line);
 	else
@@ -79,6 +81,14 @@ static int split_lines(struct zt_lines *lines, const char *data, size_t size, st
 					  "the line is longer than the limit of %u bytes",
 					  ZT_MAX_LINE_BYTES);
 		add_line(lines, data + start, end - start, place.line);
+		if (lines->lines.count > ZT_MAX_LINES)
+			return zt_fail_at(err, &place,
+					  "the file has more lines than the limit of %u",
+					  ZT_MAX_LINES);
+		if (lines->word_count > ZT_MAX_WORDS)
+			return zt_fail_at(err, &place,
+					  "the file has more words than the limit of %u",
+					  ZT_MAX_WORDS);
 		start = end + 1 + (end + 1 < size && data[end] == '\r' && data[end + 1] == '\n');
 	}
 	return 0;
@@ -130,8 +140,6 @@ int zt_lines_read(struct zt_lines *lines, const char *path, struct zt_error *err
 void zt_lines_free(struct zt_lines *lines)
 {
 	zt_vec_for_each(line, &lines->lines) {
-		zt_vec_for_each(word, &line->words)
-			free(word->text);
 		zt_vec_free(&line->words);
 		free(line->typed);
 	}

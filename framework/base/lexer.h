@@ -10,6 +10,9 @@
 
 #define ZT_MAX_TEXT_FILE_BYTES (16U << 20)
 #define ZT_MAX_LINE_BYTES 16384U
+/* Short lines and words take many times their size in memory. Comments do not count. */
+#define ZT_MAX_LINES 250000U
+#define ZT_MAX_WORDS 2000000U
 
 struct zt_word {
 	char *text; /* without its quotes */
@@ -20,8 +23,8 @@ struct zt_word {
 
 struct zt_line {
 	ZT_VEC(struct zt_word) words; /* never empty */
-	char *typed;
-	bool open_quote; /* a quote is not closed: fine in free text, else a mistake */
+	char *typed;		      /* the words' texts follow it in memory */
+	bool open_quote;	      /* a quote is not closed: fine in free text, else a mistake */
 };
 
 /*
@@ -31,6 +34,7 @@ struct zt_line {
 struct zt_lines {
 	char *file;
 	ZT_VEC(struct zt_line) lines;
+	size_t word_count;
 };
 
 /* On failure there is nothing to free. */

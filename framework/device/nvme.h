@@ -7,7 +7,6 @@
 
 #include "device/device.h"
 
-#define ZT_NVME_STATUS_MASK 0x7ff
 #define ZT_NVME_MAX_BLOCKS 65536U
 #define ZT_PI_BYTES 8U
 

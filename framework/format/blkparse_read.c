@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "format/blkparse_line.h"
 
-#define MAX_LINES_BEFORE_EVENTS (2 * ZT_BLK_MAX_CPUS)
+/* In a row, that are neither events nor a summary. blkparse may name each file that it adds. */
+#define MAX_OTHER_LINES (2 * ZT_BLK_MAX_CPUS)
 
 enum device_sign {
 	HAS_BIOS = 1,
@@ -42,6 +43,21 @@ static int fail_at_line(struct reader *reader, const char *cause, struct zt_erro
 			  reader->line_offset, cause);
 }
 
+static int refuse_long_line(struct reader *reader, struct zt_error *err)
+{
+	ZT_AUTOFREE char *cause =
+		zt_format("the line is longer than the limit of %u bytes", ZT_MAX_LINE_BYTES);
+
+	return fail_at_line(reader, cause, err);
+}
+
+static int refuse_stray_line(struct reader *reader, struct zt_error *err)
+{
+	reader->place.line = reader->stray_line;
+	reader->line_offset = reader->stray_offset;
+	return fail_at_line(reader, "the line is no event of blkparse's", err);
+}
+
 /* Returns 1 with a line that holds until the next call, or 0 at the end. */
 static int read_line(struct reader *reader, char **line, struct zt_error *err)
 {
@@ -53,8 +69,8 @@ static int read_line(struct reader *reader, char **line, struct zt_error *err)
 	while (!(end = memchr(input->buffer + input->start, '\n', input->end - input->start))) {
 		int ret;
 
-		if (input->end - input->start > ZT_MAX_LINE_BYTES)
-			return fail_at_line(reader, "the line is longer than 16384 bytes", err);
+		if (input->end - input->start > ZT_MAX_LINE_BYTES + strlen("\r"))
+			return refuse_long_line(reader, err);
 		if (input->ended && input->start == input->end)
 			return 0;
 		ret = input->ended ? 0 : zt_blk_input_fill(input, err);
@@ -71,6 +87,8 @@ static int read_line(struct reader *reader, char **line, struct zt_error *err)
 	if (memchr(*line, '\0', end - *line))
 		return fail_at_line(reader, "the line is not text", err);
 	end -= end > *line && end[-1] == '\r';
+	if (end - *line > ZT_MAX_LINE_BYTES)
+		return refuse_long_line(reader, err);
 	*end = '\0';
 	if (reader->place.line == 1 && zt_starts_with(*line, "\xef\xbb\xbf"))
 		*line += 3;
@@ -145,12 +163,13 @@ static int find_event(struct reader *reader, struct zt_error *err)
 			return ret ? ret : reach_end(reader, err);
 		if (!zt_scan_dev(&at, &reader->line.record.dev)) {
 			pass_over(reader, text);
-			if (!reader->events && reader->place.line > MAX_LINES_BEFORE_EVENTS)
+			if (!reader->events && reader->place.line > MAX_OTHER_LINES)
 				return fail_at_line(reader, "no events", err);
+			if (reader->stray_line &&
+			    reader->place.line - reader->stray_line > MAX_OTHER_LINES)
+				return refuse_stray_line(reader, err);
 		} else if (reader->stray_line) {
-			reader->place.line = reader->stray_line;
-			reader->line_offset = reader->stray_offset;
-			return fail_at_line(reader, "the line is no event of blkparse's", err);
+			return refuse_stray_line(reader, err);
 		} else if (scan_event(at, &reader->line)) {
 			reader->events++;
 			reader->in_summary = false;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writes the requests that succeeded as a version 2 iolog, which a zoned device accepts in order.
- */
+/* Writes the requests that succeeded as a version 2 iolog, in an order that zones accept. */
 #include "format/fio.h"
 
 #include <inttypes.h>
@@ -53,8 +52,7 @@ static bool is_reset(enum zt_op op)
 static void take_request(void *context, const struct zt_request *request)
 {
 	struct log *log = context;
-	bool has_extent =
-		is_write(request->op) || request->op == ZT_OP_READ || request->op == ZT_OP_DISCARD;
+	bool has_extent = zt_op_has_extent(request->op) || request->op == ZT_OP_DISCARD;
 	bool appended = is_write(request->op) && request->landed != ZT_NO_SECTOR;
 
 	if (request->issued == ZT_NEVER)

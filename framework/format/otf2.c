@@ -69,7 +69,12 @@ static OTF2_ErrorCode keep_error(void *context, const char *file, uint64_t line,
 {
 	struct writer *writer = context;
 
-	if (code > OTF2_SUCCESS && !writer->result)
+	if (code <= OTF2_SUCCESS || writer->result)
+		return code;
+	if (code == OTF2_ERROR_ENOMEM || code == OTF2_ERROR_MEM_FAULT ||
+	    code == OTF2_ERROR_MEM_ALLOC_FAILED)
+		writer->result = zt_fail(writer->err, -ENOMEM, "out of memory");
+	else
 		writer->result = zt_fail(writer->err, -EIO, "cannot write the OTF2 archive: %s",
 					 OTF2_Error_GetDescription(code));
 	return code;

@@ -82,6 +82,12 @@ START_TEST(any_editor_will_do)
 	ck_assert_str_eq(test.script->actions.items[1].size.text, "4KiB");
 }
 
+START_TEST(an_endless_time_limit_cannot_overflow_a_deadline)
+{
+	parse("timeout 18446744073s\nstep s\nflush");
+	ck_assert_uint_eq(test.timeout, 3600000 * ZT_NS_PER_S);
+}
+
 START_TEST(variants_are_the_product)
 {
 	parse("route block passthrough\ngeometry default tight\nscheduler none\nstep s\nflush");
@@ -161,7 +167,7 @@ START_TEST(lines_become_commands)
 static const char *const impossible[][2] = {
 	{ "write g[4] 4K", "'4' is 4 here, outside the limits of 0 and 3" },
 	{ "write a 4K at=wp-12K", "is -4096 here" },
-	{ "write a 2G", "outside the limits" },
+	{ "write a 2G+block", "outside the limits" },
 	{ "write a 4K at=100", "multiple of 512" },
 	{ "write a 4K depth=0", "at least 1" },
 	{ "reset a,g range", "neighbouring zones" },
@@ -215,6 +221,7 @@ ZT_SUITE(case)
 {
 	tcase_add_loop_test(tests, mistakes_are_placed_and_named, 0, ZT_COUNT(mistakes));
 	tcase_add_test(tests, any_editor_will_do);
+	tcase_add_test(tests, an_endless_time_limit_cannot_overflow_a_deadline);
 	tcase_add_test(tests, variants_are_the_product);
 	tcase_add_test(tests, statuses_stand_for_their_errno);
 	tcase_add_loop_test(tests, lines_become_commands, 0, ZT_COUNT(plans));

@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "base/text.h"
-#include "workload/script.h"
+#include "workload/plan.h"
 
 static const char *const keywords[] = {
 	"exec", "spawn", "controller", "wait", "step", "repeat", "race", "batch", "link", NULL,
@@ -19,6 +20,7 @@ struct parser {
 	struct zt_case *test;
 	size_t open[ZT_MAX_NESTING + 1]; /* the step, then its open blocks */
 	size_t depth;
+	struct zt_map step_hashes;
 	struct zt_error *err;
 };
 
@@ -103,7 +105,8 @@ static int read_step(struct parser *parser, const struct zt_word *name, struct z
 					  "every case has a step '%s' already; choose another name",
 					  name->text);
 	}
-	if (!name->text[0] || zt_strings_has(&parser->test->steps, name->text))
+	if (!name->text[0] || ((*zt_map_at(&parser->step_hashes, zt_hash_text(name->text)))++ &&
+			       zt_strings_has(&parser->test->steps, name->text)))
 		return zt_fail_at(parser->err, &name->place,
 				  "a step needs a name of its own, and '%s' is none", name->text);
 	zt_strings_add(&parser->test->steps, name->text);
@@ -277,7 +280,7 @@ static int read_line(struct parser *parser, const struct zt_line *line, zt_strin
 	action->place = words.next->place;
 	action->when = *when;
 	*when = (zt_strings){ 0 };
-	ret = read_action(parser, words, action);
+	ret = read_action(parser, words, action) ?: zt_plan_check_constants(action, parser->err);
 	return ret ? ret : place_action(parser, action);
 }
 
@@ -358,6 +361,7 @@ static int read_case(struct zt_case *test, const char *path, const struct zt_lin
 		ret = read_line(&parser, &lines->lines.items[i], &when);
 		zt_strings_free(&when);
 	}
+	zt_map_free(&parser.step_hashes);
 	if (!ret)
 		ret = complete_case(&parser);
 	if (ret)

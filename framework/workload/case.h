@@ -10,6 +10,9 @@
 #include "base/vec.h"
 #include "trace/facts.h"
 
+/* A longer time limit counts as this one, so that no deadline overflows. */
+#define ZT_MAX_TIME_LIMIT_HOURS 1000
+
 enum zt_route {
 	ZT_ROUTE_PASSTHROUGH,
 	ZT_ROUTE_BLOCK,

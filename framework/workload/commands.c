@@ -201,7 +201,7 @@ static bool destroys_data(const struct zt_plan *plan)
 	uint8_t op = plan->targets.count ? plan->targets.items[0].access.op : ZT_OP_NONE;
 
 	if (plan->action->flags & ZT_F_RAW)
-		return op != ZT_OP_READ && op != ZT_OP_REPORT && op != ZT_OP_FLUSH;
+		return zt_op_changes_zones(op);
 	return op == ZT_OP_RESET || op == ZT_OP_RESET_ALL || op == ZT_OP_OFFLINE;
 }
 

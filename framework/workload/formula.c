@@ -176,10 +176,15 @@ int zt_formula_value(const struct zt_formula *formula, const struct zt_quantitie
 	ret = read_sum(&reader, &sum);
 	if (ret)
 		return ret;
-	if (sum < 0 || (uint64_t)sum > limit)
+	if (sum >= 0 && (uint64_t)sum <= limit) {
+		*value = (uint64_t)sum;
+		return 0;
+	}
+	if (!quantities)
 		return zt_fail_at(err, &formula->place,
-				  "'%s' is %" PRId64 " here, outside the limits of 0 and %" PRIu64,
-				  formula->text, sum, limit);
-	*value = (uint64_t)sum;
-	return 0;
+				  "'%s' is outside the limits of 0 and %" PRIu64, formula->text,
+				  limit);
+	return zt_fail_at(err, &formula->place,
+			  "'%s' is %" PRId64 " here, outside the limits of 0 and %" PRIu64,
+			  formula->text, sum, limit);
 }

@@ -49,7 +49,10 @@ const char *zt_quantity_fact(enum zt_quantity quantity);
 /* Accepts the quantities in @allowed. The caller frees formula->text, also on failure. */
 int zt_formula_parse(struct zt_formula *formula, const char *text, const struct zt_place *place,
 		     uint32_t allowed, struct zt_error *err);
-/* Leaves *@value alone if no formula was given. Refuses a value below 0 or above @limit. */
+/*
+ * Leaves *@value alone if no formula was given. Refuses a value below 0 or above @limit. A formula
+ * that uses no quantity needs no @quantities.
+ */
 int zt_formula_value(const struct zt_formula *formula, const struct zt_quantities *quantities,
 		     uint64_t limit, uint64_t *value, struct zt_error *err);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "workload/generate_draft.h"
+#include "workload/io.h"
 
 #define LINES 24
 /* A zone is written to its end only if that takes few commands, of this many sectors in all. */
@@ -24,11 +25,6 @@ static ZT_PRINTF(2, 3) void add_option(struct move *move, const char *format, ..
 	va_end(args);
 }
 
-static bool moves_data(enum zt_op op)
-{
-	return op == ZT_OP_READ || op == ZT_OP_WRITE || op == ZT_OP_APPEND;
-}
-
 static unsigned int any_zone(struct draft *draft)
 {
 	return zt_draft_below(draft, draft->generator->zones);
@@ -46,7 +42,7 @@ static struct move plain(struct draft *draft, enum zt_op op, unsigned int zone)
 		move.block = false;
 	if (!zt_route_offers(facts, move.block, move.op))
 		move = (struct move){ ZT_OP_WRITE, true, .zone = zone };
-	if (moves_data(move.op) || move.op == ZT_OP_WRITE_ZEROES)
+	if (zt_op_has_extent(move.op))
 		move.sectors = draft->rules.block * PICK(draft, 1, 1, 2, 3, 8);
 	return move;
 }
@@ -88,7 +84,7 @@ static void vary_mode(struct draft *draft, struct move *move)
 	const char *mode = modes[zt_draft_below(draft, ZT_COUNT(modes))];
 	bool splits_evenly = move->sectors % (2 * draft->rules.block) == 0;
 
-	if (!moves_data(move->op))
+	if (!zt_op_has_data(move->op))
 		return;
 	if (move->op != ZT_OP_READ && zt_draft_chance(draft, 15))
 		add_option(move, "fua");
@@ -325,9 +321,9 @@ static void add_group(struct draft *draft, const char *keyword, bool race)
 		struct move move = plain(draft, any_op(draft),
 					 zt_draft_chance(draft, 75) ? zone : any_zone(draft));
 
-		if (!race && !moves_data(move.op) && (move.block || move.op == ZT_OP_REPORT))
+		if (!race && !zt_op_has_data(move.op) && (move.block || move.op == ZT_OP_REPORT))
 			continue;
-		if (race && moves_data(move.op) && zt_draft_chance(draft, 60))
+		if (race && zt_op_has_data(move.op) && zt_draft_chance(draft, 60))
 			vary_depth(draft, &move, PICK(draft, 2, 4, 8));
 		else if (race)
 			move.repeats = zt_draft_below(draft, 3);

@@ -8,6 +8,7 @@
 
 #define ZT_MAX_DEPTH 4096U
 #define ZT_MAX_IO_BYTES (1U << 30)
+#define ZT_PAGE_BYTES 4096U
 
 enum zt_mode {
 	/* Of one command. */
@@ -53,6 +54,11 @@ struct zt_io {
 static inline bool zt_op_writes(uint8_t op)
 {
 	return op == ZT_OP_WRITE || op == ZT_OP_APPEND || op == ZT_OP_WRITE_ZEROES;
+}
+
+static inline bool zt_op_changes_zones(uint8_t op)
+{
+	return op != ZT_OP_READ && op != ZT_OP_REPORT && op != ZT_OP_FLUSH;
 }
 
 static inline bool zt_op_has_data(uint8_t op)

@@ -154,11 +154,13 @@ static int read_layers(const struct header_line *line)
 
 static int read_timeout(const struct header_line *line)
 {
-	if (zt_parse_duration(line->words->text, ZT_NS_PER_S, &line->test->timeout) &&
-	    line->test->timeout)
-		return 0;
-	return zt_fail_at(line->err, &line->words->place, "'%s' is not a time such as 90s or 2min",
-			  line->words->text);
+	uint64_t ns;
+
+	if (!zt_parse_duration(line->words->text, ZT_NS_PER_S, &ns) || !ns)
+		return zt_fail_at(line->err, &line->words->place,
+				  "'%s' is not a time such as 90s or 2min", line->words->text);
+	line->test->timeout = ZT_MIN(ns, ZT_NS_PER_S * 3600 * ZT_MAX_TIME_LIMIT_HOURS);
+	return 0;
 }
 
 static int read_readback(const struct header_line *line)

@@ -12,6 +12,32 @@ static bool moves_on(const struct zt_action *action)
 	       action->op == ZT_OP_WRITE_ZEROES;
 }
 
+static uint64_t size_limit(const struct zt_action *action)
+{
+	return action->op == ZT_OP_ZRWA_FLUSH ? MAX_OFFSET : ZT_MAX_IO_BYTES;
+}
+
+int zt_plan_check_constants(const struct zt_action *action, struct zt_error *err)
+{
+	const struct {
+		const struct zt_formula *formula;
+		uint64_t limit;
+	} amounts[] = {
+		{ &action->size, size_limit(action) }, { &action->at, MAX_OFFSET },
+		{ &action->count, ZT_MAX_COMMANDS },   { &action->depth, ZT_MAX_DEPTH },
+		{ &action->threads, ZT_MAX_THREADS },  { &action->cpu, CPU_SETSIZE - 1 },
+	};
+	uint64_t value;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < ZT_COUNT(amounts); i++) {
+		if (!amounts[i].formula->uses)
+			ret = zt_formula_value(amounts[i].formula, NULL, amounts[i].limit, &value,
+					       err);
+	}
+	return ret;
+}
+
 static struct zt_target *add_target(struct zt_plan *plan)
 {
 	struct zt_target *target = zt_vec_add(&plan->targets);
@@ -62,9 +88,7 @@ static int aim_at_zone(struct zt_plan *plan, const struct zt_workload *workload,
 	int ret = zt_formula_value(&action->at, &quantities, MAX_OFFSET, &offset, err);
 
 	if (!ret)
-		ret = zt_formula_value(
-			&action->size, &quantities,
-			action->op == ZT_OP_ZRWA_FLUSH ? MAX_OFFSET : ZT_MAX_IO_BYTES, &size, err);
+		ret = zt_formula_value(&action->size, &quantities, size_limit(action), &size, err);
 	if (ret)
 		return ret;
 	if (action->op == ZT_OP_ZRWA_FLUSH)

@@ -8,8 +8,6 @@
 #include "workload/route.h"
 #include "workload/script.h"
 
-#define PAGE_BYTES 4096U
-
 struct fitting {
 	struct zt_replay *replay;
 	const struct zt_device *device;
@@ -52,7 +50,7 @@ static int check_place(const struct fitting *fitting, const struct zt_replay_com
 	const struct zt_device *device = fitting->device;
 	const struct zt_access *access = &command->access;
 	uint64_t sectors = device->size / ZT_SECTOR_BYTES;
-	bool transfers = access->op == ZT_OP_READ || zt_op_writes(access->op);
+	bool transfers = zt_op_has_extent(access->op);
 	const struct zt_zone_info *zone;
 
 	if (access->sector >= sectors || access->bytes / ZT_SECTOR_BYTES > sectors - access->sector)
@@ -76,7 +74,7 @@ static int check_place(const struct fitting *fitting, const struct zt_replay_com
 static void zone_span(const struct fitting *fitting, const struct zt_access *access,
 		      uint32_t *first, uint32_t *end)
 {
-	bool changes = access->op != ZT_OP_READ && access->op != ZT_OP_FLUSH;
+	bool changes = zt_op_changes_zones(access->op);
 
 	*first = access->sector / fitting->zone_sectors;
 	*end = zt_access_is_for_all(access) ? fitting->device->zone_count : *first + changes;
@@ -331,7 +329,7 @@ static uint64_t transfer_limit(const struct zt_device *device)
 	uint64_t limit = zt_facts_number(&device->facts, "write-limit");
 
 	if (segments)
-		limit = ZT_MIN(limit, segments * PAGE_BYTES);
+		limit = ZT_MIN(limit, segments * ZT_PAGE_BYTES);
 	limit = ZT_MIN(limit, (uint64_t)ZT_NVME_MAX_BLOCKS * device->block_size);
 	return ZT_MAX(limit - limit % device->block_size, device->block_size);
 }

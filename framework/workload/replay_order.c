@@ -52,8 +52,7 @@ void zt_replay_order(zt_replay_commands *commands, const struct zt_device *devic
 
 		for (uint32_t i = 0; access->op == ZT_OP_RESET_ALL && i < device->zone_count; i++)
 			wps[i] = i * zone_sectors;
-		if (zt_access_is_for_all(access) || access->op == ZT_OP_READ ||
-		    access->op == ZT_OP_FLUSH ||
+		if (zt_access_is_for_all(access) || !zt_op_changes_zones(access->op) ||
 		    device->zones.items[zone].state == ZT_ZONE_CONVENTIONAL)
 			continue;
 		move_forward(commands, find_next(commands, at, start, wps[zone]), at);

@@ -105,7 +105,7 @@ static void add_request(struct zt_replay *replay, const struct origin *origin,
 		command.access.sector = (lands ? request->landed : request->sector) - origin->shift;
 		if (request->op == ZT_OP_FLUSH || zt_access_is_for_all(&command.access))
 			command.access.sector = 0;
-		if (request->op != ZT_OP_READ && !zt_op_writes(request->op))
+		if (!zt_op_has_extent(request->op))
 			command.access.bytes = 0;
 		zt_vec_push(&replay->commands, command);
 	}
@@ -146,7 +146,7 @@ static void read_reports(struct zt_replay *replay, const struct zt_trace *trace,
 	uint64_t last = 0;
 
 	zt_vec_for_each(command, &replay->commands) {
-		if (command->access.op == ZT_OP_READ || command->access.op == ZT_OP_FLUSH)
+		if (!zt_op_changes_zones(command->access.op))
 			continue;
 		first = ZT_MIN(first, command->issued);
 		last = ZT_MAX(last, command->completed);

@@ -8,7 +8,7 @@
 #include "workload/submitter.h"
 
 #define REPLAY_DEPTH 256U
-#define NO_DEADLINE (UINT64_MAX / 2)
+#define LONGEST_TIME_LIMIT (UINT64_MAX / 4)
 
 struct player {
 	struct zt_feed feed;
@@ -23,11 +23,6 @@ struct player {
 	uint64_t started;
 };
 
-static bool changes_zone(const struct zt_access *access)
-{
-	return access->op != ZT_OP_READ && access->op != ZT_OP_FLUSH;
-}
-
 /*
  * What had ended before a request was issued ends first again: that keeps the limits on open zones.
  * And each zone takes one change at a time, unless they are appends.
@@ -41,7 +36,7 @@ static bool must_follow(const struct player *player, const struct zt_replay_comm
 
 	if (earlier->completed <= command->issued)
 		return true;
-	if (!changes_zone(a) || !changes_zone(b) ||
+	if (!zt_op_changes_zones(a->op) || !zt_op_changes_zones(b->op) ||
 	    (a->op == ZT_OP_APPEND && b->op == ZT_OP_APPEND))
 		return false;
 	return zt_access_is_for_all(a) || zt_access_is_for_all(b) ||
@@ -147,7 +142,8 @@ static int compare_ends(struct zt_replay *replay, struct zt_device *device, stru
 int zt_replay_run(struct zt_replay *replay, struct zt_device *device,
 		  const struct zt_replay_options *options, struct zt_error *err)
 {
-	uint64_t deadline = options->time_limit ? zt_now() + options->time_limit : NO_DEADLINE;
+	uint64_t deadline =
+		zt_now() + ZT_MIN(options->time_limit ?: LONGEST_TIME_LIMIT, LONGEST_TIME_LIMIT);
 	struct player player = {
 		.feed = { .next = next_command,
 			  .fill = fill_command,

@@ -12,16 +12,11 @@
 
 #define SQE_BYTES 128
 
-static bool changes_nothing(uint8_t op)
-{
-	return op == ZT_OP_READ || op == ZT_OP_REPORT || op == ZT_OP_FLUSH;
-}
-
 static bool is_allowed(const struct zt_device *device, const struct zt_access *access)
 {
 	if (access->flags & (ZT_F_ALL | ZT_F_RAW) || access->op == ZT_OP_RESET_ALL)
 		return zt_device_may_change(device, 0, device->size / ZT_SECTOR_BYTES);
-	return changes_nothing(access->op) ||
+	return !zt_op_changes_zones(access->op) ||
 	       zt_device_may_change(device, access->sector,
 				    (access->bytes + ZT_SECTOR_BYTES - 1) / ZT_SECTOR_BYTES);
 }
@@ -43,9 +38,8 @@ int zt_route_check(const struct zt_device *device, const struct zt_io *io, struc
 	if (access->sector & (block / ZT_SECTOR_BYTES - 1))
 		return zt_fail(err, -EINVAL,
 			       "NVMe cannot address a place inside a block of %u bytes", block);
-	if ((zt_op_writes(access->op) || access->op == ZT_OP_READ) &&
-	    (!access->bytes || access->bytes & (block - 1) ||
-	     access->bytes > (uint64_t)ZT_NVME_MAX_BLOCKS * block))
+	if (zt_op_has_extent(access->op) && (!access->bytes || access->bytes & (block - 1) ||
+					     access->bytes > (uint64_t)ZT_NVME_MAX_BLOCKS * block))
 		return zt_fail(err, -EINVAL,
 			       "an NVMe command takes 1 to %u blocks of %u bytes, not %" PRIu64
 			       " bytes",

@@ -87,15 +87,21 @@ static void write_sketch(const struct sketch *sketch, struct zt_text *out)
 	}
 }
 
-size_t zt_shrink_count_lines(const char *text)
+static size_t count_commands(const struct sketch *sketch)
 {
-	ZT_AUTOFREE struct sketch *sketch = zt_alloc(1, sizeof(*sketch));
 	size_t count = 0;
 
-	read_sketch(sketch, text);
 	for (size_t i = 0; i < sketch->count; i++)
 		count += is_command(sketch, i);
 	return count;
+}
+
+size_t zt_shrink_count_lines(const char *text)
+{
+	ZT_AUTOFREE struct sketch *sketch = zt_alloc(1, sizeof(*sketch));
+
+	read_sketch(sketch, text);
+	return count_commands(sketch);
 }
 
 static bool is_valid(const struct zt_text *text)
@@ -175,15 +181,6 @@ static void follow_suspect(struct shrinking *shrinking, size_t at)
 		return;
 	drop_commands(begin(shrinking), at + 1, MAX_LINES);
 	attempt(shrinking);
-}
-
-static size_t count_commands(const struct sketch *sketch)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < sketch->count; i++)
-		count += is_command(sketch, i);
-	return count;
 }
 
 static void drop_runs(struct shrinking *shrinking)

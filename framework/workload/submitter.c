@@ -12,7 +12,6 @@
 #define RING_MODES (ZT_MODE_SQPOLL | ZT_MODE_IOPOLL)
 #define LEAST_DEPTH 32U
 #define SQPOLL_IDLE_MS 20
-#define PAGE_BYTES 4096U
 #define HUGE_PAGE_BYTES (2U << 20)
 /* Passthrough is never split, and scattered pages beyond this can be too many segments. */
 #define SCATTERED_BYTES (256U << 10)
@@ -54,7 +53,7 @@ static void free_buffer(struct buffer *buffer)
 
 static int reserve(struct buffer *buffer, size_t size, struct zt_error *err)
 {
-	size_t unit = size > SCATTERED_BYTES ? HUGE_PAGE_BYTES : PAGE_BYTES;
+	size_t unit = size > SCATTERED_BYTES ? HUGE_PAGE_BYTES : ZT_PAGE_BYTES;
 
 	if (size <= buffer->size)
 		return 0;

@@ -22,9 +22,9 @@ static const struct cli_option options[] = {
 	{ "output", 'o', "OUT",
 	  "the file, otf2's folder, or the stem of OUT.blktrace.CPU; - is standard output",
 	  .text = &output },
-	{ "expect", 0, "FILE", "mark the findings of this expected file in perfetto, otf2 or html",
+	{ "expect", 0, "FILE", "mark the findings of this expected file in perfetto or html",
 	  .text = &expected },
-	{ "zone-size", 0, "SIZE", "for the same three, where the trace does not say",
+	{ "zone-size", 0, "SIZE", "for perfetto, otf2 and html, where the trace does not say",
 	  .size = &zone_size },
 	{},
 };
@@ -85,10 +85,14 @@ static int export(const struct format *format, const zt_strings *inputs)
 	int ret = format->view ? format->view(&request, &notes, &err)
 			       : stream(format, inputs, &notes, &err);
 
+	if (expected && format->view == zt_view_otf2)
+		zt_strings_add(&notes, "otf2 has no place for a verdict, so --expect is not used");
 	for (size_t i = 0; i < notes.count && !ret; i++)
 		cli_complain(CLI_PASSED, "%s", notes.items[i]);
 	zt_strings_free(&notes);
-	return ret ? cli_report(CLI_BAD_INPUT, &err) : CLI_PASSED;
+	if (ret)
+		return cli_report(ret == -ENOMEM ? CLI_CANNOT_JUDGE : CLI_BAD_INPUT, &err);
+	return CLI_PASSED;
 }
 
 static int run(const struct cli_args *args)
