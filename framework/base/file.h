@@ -12,7 +12,7 @@
 
 /* Appends the file to @text; refuses one longer than @limit bytes. */
 int zt_file_read(const char *path, size_t limit, struct zt_text *text, struct zt_error *err);
-/* A small file such as a sysfs attribute, without its last newline; NULL if unreadable. */
+/* A small file such as a sysfs attribute, without trailing blanks; NULL if unreadable. */
 ZT_PRINTF(1, 2) char *zt_attribute_read(const char *path_format, ...);
 /* Writes in place, as sysfs and tracefs need. */
 int zt_attribute_write(const char *path, const char *value, struct zt_error *err);

@@ -34,12 +34,13 @@ struct zt_zone_range {
 /* Sizes are bytes. */
 struct zt_device {
 	/* From zt_device_find(). */
-	char *name;	  /* nvme0n1 */
-	char *path;	  /* the block node */
-	char *generic;	  /* the NVMe generic node, or NULL */
-	char *sysfs;	  /* its folder there */
-	char *controller; /* the folder of its NVMe controller (the first path's), or NULL */
-	uint32_t dev;	  /* ZT_DEV() */
+	char *name;	   /* nvme0n1 */
+	char *path;	   /* the block node */
+	char *generic;	   /* the NVMe generic node, or NULL */
+	char *sysfs;	   /* its folder there */
+	uint64_t identity; /* the folder's inode: a new device may get the same name */
+	char *controller;  /* the folder of its NVMe controller (the first path's), or NULL */
+	uint32_t dev;	   /* ZT_DEV() */
 	uint32_t nsid;
 	bool zoned;
 	bool partition;
@@ -80,6 +81,8 @@ struct zt_device {
  * sysfs only, and takes any block device. On failure there is nothing to free.
  */
 int zt_device_find(struct zt_device *device, const char *path, struct zt_error *err);
+/* Fails with -ENODEV if the device that was found has been removed. */
+int zt_device_check_present(const struct zt_device *device, struct zt_error *err);
 /* Frees it, and gives up the claim. */
 void zt_device_close(struct zt_device *device);
 /* Opens a zoned device to read; zt_device_claim() does this itself. */

@@ -11,15 +11,12 @@
 #include "device/device.h"
 #include "trace/event.h"
 
-/* An attribute without the blanks that pad it; NULL if it is absent or empty. */
-static char *read_trimmed(const char *folder, const char *name)
+/* NULL if the attribute is absent or blank. */
+static char *read_text(const char *folder, const char *name)
 {
 	char *text = zt_attribute_read("%s/%s", folder, name);
-	size_t length = text ? strlen(text) : 0;
 
-	while (length && text[length - 1] == ' ')
-		text[--length] = '\0';
-	if (length)
+	if (text && *text)
 		return text;
 	free(text);
 	return NULL;
@@ -27,7 +24,7 @@ static char *read_trimmed(const char *folder, const char *name)
 
 static uint64_t read_number(const char *folder, const char *name)
 {
-	ZT_AUTOFREE char *text = read_trimmed(folder, name);
+	ZT_AUTOFREE char *text = read_text(folder, name);
 	uint64_t value;
 
 	return text && zt_parse_number(text, &value) ? value : 0;
@@ -35,7 +32,7 @@ static uint64_t read_number(const char *folder, const char *name)
 
 static bool attribute_is(const char *folder, const char *name, const char *value)
 {
-	ZT_AUTOFREE char *text = read_trimmed(folder, name);
+	ZT_AUTOFREE char *text = read_text(folder, name);
 
 	return text && !strcmp(text, value);
 }
@@ -49,7 +46,7 @@ static bool holds(const char *folder, const char *name)
 
 static uint32_t read_dev(const char *folder)
 {
-	ZT_AUTOFREE char *text = read_trimmed(folder, "dev");
+	ZT_AUTOFREE char *text = read_text(folder, "dev");
 	const char *colon = text ? strchr(text, ':') : NULL;
 
 	return colon ? ZT_DEV(strtoul(text, NULL, 10), strtoul(colon + 1, NULL, 10)) : 0;
@@ -149,7 +146,7 @@ static const char *driver_of(const struct zt_device *device, const char *disk)
 
 static bool is_qemu(const char *folder)
 {
-	ZT_AUTOFREE char *model = read_trimmed(folder, "device/model");
+	ZT_AUTOFREE char *model = read_text(folder, "device/model");
 
 	return model && zt_starts_with(model, "QEMU");
 }
@@ -184,7 +181,7 @@ static void find_lower_devices(struct zt_device *device, bool nvme)
 static void copy_fact(struct zt_device *device, const char *fact, const char *disk,
 		      const char *attribute)
 {
-	ZT_AUTOFREE char *value = read_trimmed(disk, attribute);
+	ZT_AUTOFREE char *value = read_text(disk, attribute);
 
 	if (value)
 		zt_facts_set(&device->facts, fact, "%s", value);
@@ -265,6 +262,20 @@ static void read_queue(struct zt_device *device, const char *disk)
 	copy_limit(device, "append-limit", "zone_append_max_bytes");
 }
 
+static uint64_t identity_of(const struct zt_device *device)
+{
+	struct stat folder;
+
+	return stat(device->sysfs, &folder) ? 0 : folder.st_ino;
+}
+
+int zt_device_check_present(const struct zt_device *device, struct zt_error *err)
+{
+	if (identity_of(device) != device->identity)
+		return zt_fail(err, -ENODEV, "%s has disappeared", device->path);
+	return 0;
+}
+
 int zt_device_find(struct zt_device *device, const char *path, struct zt_error *err)
 {
 	ZT_AUTOFREE char *disk = NULL;
@@ -275,6 +286,7 @@ int zt_device_find(struct zt_device *device, const char *path, struct zt_error *
 	if (ret)
 		return ret;
 	device->name = zt_strdup(last_part(device->sysfs));
+	device->identity = identity_of(device);
 	device->path = node_of(device->sysfs);
 	device->dev = read_dev(device->sysfs);
 	device->partition = holds(device->sysfs, "partition");

@@ -57,6 +57,13 @@ static void print_summary(const struct zt_replay *replay, const struct zt_device
 		printf("the trace has no closing zone report to compare with\n");
 }
 
+/* A device that is gone makes requests fail with any error. */
+static int report_failure(const struct zt_device *device, struct zt_error *err)
+{
+	return cli_report(zt_device_check_present(device, err) ? CLI_CANNOT_JUDGE : CLI_FAILED,
+			  err);
+}
+
 static int replay_on_device(struct zt_replay *replay)
 {
 	struct zt_device device;
@@ -68,7 +75,7 @@ static int replay_on_device(struct zt_replay *replay)
 	if (zt_replay_fit(replay, &device, &choices, &err))
 		status = cli_report(CLI_BAD_INPUT, &err);
 	else if (zt_replay_run(replay, &device, &choices, &err))
-		status = cli_report(CLI_FAILED, &err);
+		status = report_failure(&device, &err);
 	else
 		print_summary(replay, &device);
 	zt_device_close(&device);

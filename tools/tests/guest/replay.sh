@@ -58,3 +58,20 @@ test_a_replay_keeps_the_pace_unless_told_otherwise() {
 	expect_exit 0 "$ZT" replay paced.zt "${ON_DEVICE[@]}" --prepare
 	expect_text out '2 append'
 }
+
+# shellcheck disable=SC2154 # own_disk sets $disk and $config
+test_a_device_that_disappears_is_named() {
+	local player status=0
+	own_disk zoned=1 zone_size=8
+	# A minute of writes, twenty in each second.
+	awk 'BEGIN { for (i = 0; i < 2400; i++)
+		printf "8,0 0 %d %.3f 7 %s W %d + 8 [0]\n", i + 1, i / 40, i % 2 ? "C" : "D", int(i / 2) * 8 }' >slow
+	"$ZT" replay slow --device "$disk" --destroy-data 2>err &
+	player=$!
+	until [[ $(blkzone report -c 1 "$disk") == *'(oi)'* ]]; do
+		kill -0 $player
+	done
+	rmdir "$config"
+	wait $player || status=$?
+	expect_equal "$status $(cat err)" "125 zonetest: $disk has disappeared"
+}
