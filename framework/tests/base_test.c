@@ -74,10 +74,7 @@ START_TEST(text_stays_text)
 }
 END_TEST
 
-#define SAMPLE(text)                   \
-	{                              \
-		text, sizeof(text) - 1 \
-	}
+#define SAMPLE(text) text, sizeof(text) - 1
 
 START_TEST(lexer_takes_any_editor_s_file)
 {
@@ -85,12 +82,12 @@ START_TEST(lexer_takes_any_editor_s_file)
 		const char *data;
 		size_t size;
 	} files[] = {
-		SAMPLE("a\n\nb \"c d\" # note\n"),
-		SAMPLE("\xef\xbb\xbf"
-		       "a \r\n#\r\n\tb\t\"c d\""),
-		SAMPLE("a\r\rb\xc2\xa0\"c d\"\r"),
-		SAMPLE("\xff\xfe"
-		       "a\0\n\0\n\0b\0 \0\"\0c\0 \0d\0\"\0"),
+		{ SAMPLE("a\n\nb \"c d\" # note\n") },
+		{ SAMPLE("\xef\xbb\xbf"
+			 "a \r\n#\r\n\tb\t\"c d\"") },
+		{ SAMPLE("a\r\rb\xc2\xa0\"c d\"\r") },
+		{ SAMPLE("\xff\xfe"
+			 "a\0\n\0\n\0b\0 \0\"\0c\0 \0d\0\"\0") },
 	};
 	struct zt_lines lines;
 	struct zt_error err;

@@ -299,13 +299,13 @@ static void multiply_variants(struct zt_case *test)
 	size_t routes = test->variants.count;
 	size_t schedulers = ZT_MAX(test->schedulers.count, 1);
 	size_t for_each_route = test->geometries.count * schedulers;
-	enum zt_route listed[] = { test->variants.items[0].route,
-				   zt_vec_last(&test->variants)->route };
+	enum zt_route first = test->variants.items[0].route;
+	enum zt_route last = zt_vec_last(&test->variants)->route;
 
 	test->variants.count = 0;
 	for (size_t i = 0; i < routes * for_each_route; i++) {
 		struct zt_variant variant = {
-			.route = listed[i / for_each_route],
+			.route = i < for_each_route ? first : last,
 			.geometry = test->geometries.items[i % for_each_route / schedulers],
 			.scheduler = test->schedulers.count ? test->schedulers.items[i % schedulers]
 							    : NULL,
