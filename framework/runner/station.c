@@ -3,7 +3,6 @@
 #include "runner/station.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -20,7 +19,7 @@ struct attempt {
 	const struct zt_order *order;
 	struct zt_case test;
 	const struct zt_variant *variant;
-	struct zt_station_device *held;
+	struct zt_device *device;
 	zt_strings witnesses;
 	struct zt_layers *layers;
 	/* The capture's thread fills the one and the workload the other, so neither waits. */
@@ -36,20 +35,6 @@ void zt_job_facts(const struct zt_job *job, struct zt_facts *facts)
 	zt_facts_set(facts, "zonetest", ZT_VERSION);
 }
 
-static ino_t identity_of(const struct zt_device *device)
-{
-	struct stat folder;
-
-	return stat(device->sysfs, &folder) ? 0 : folder.st_ino;
-}
-
-int zt_station_device_check(const struct zt_station_device *held, struct zt_error *err)
-{
-	if (identity_of(&held->device) != held->identity)
-		return zt_fail(err, -ENODEV, "%s has disappeared", held->device.path);
-	return 0;
-}
-
 int zt_station_claim(struct zt_station *station, const char *path,
 		     struct zt_station_device **claimed, struct zt_error *err)
 {
@@ -59,7 +44,7 @@ int zt_station_claim(struct zt_station *station, const char *path,
 	zt_vec_for_each(held, &station->devices) {
 		if (!strcmp((*held)->path, path)) {
 			*claimed = *held;
-			return zt_station_device_check(*held, err);
+			return zt_device_check_present(&(*held)->device, err);
 		}
 	}
 	fresh = zt_alloc(1, sizeof(*fresh));
@@ -69,7 +54,6 @@ int zt_station_claim(struct zt_station *station, const char *path,
 		return ret;
 	}
 	fresh->path = zt_strdup(path);
-	fresh->identity = identity_of(&fresh->device);
 	zt_vec_push(&station->devices, fresh);
 	*claimed = fresh;
 	return 0;
@@ -137,8 +121,8 @@ static void execute_witnessed(struct attempt *attempt, struct zt_workload *workl
 	struct zt_facts *facts = &attempt->trace.facts;
 	struct zt_witnesses *witnesses;
 	struct zt_error why;
-	int ret = zt_witnesses_start(&witnesses, &attempt->witnesses, attempt->held->device.path,
-				     facts, &why);
+	int ret = zt_witnesses_start(&witnesses, &attempt->witnesses, attempt->device->path, facts,
+				     &why);
 
 	if (!ret) {
 		execute(attempt, workload);
@@ -151,7 +135,7 @@ static void execute_captured(struct attempt *attempt, struct zt_workload *worklo
 {
 	struct zt_capture *capture = attempt->station->capture;
 	struct zt_capture_target target = {
-		.devs = &attempt->held->device.dev,
+		.devs = &attempt->device->dev,
 		.dev_count = 1,
 		.uring_tgid = getpid(),
 		.sink = zt_trace_add,
@@ -175,8 +159,8 @@ static void execute_prepared(struct attempt *attempt)
 {
 	struct zt_workload *workload;
 	struct zt_error why;
-	int ret = zt_workload_prepare(&workload, &attempt->test, attempt->variant,
-				      &attempt->held->device, &attempt->trace.facts, &why);
+	int ret = zt_workload_prepare(&workload, &attempt->test, attempt->variant, attempt->device,
+				      &attempt->trace.facts, &why);
 
 	if (!ret) {
 		execute_captured(attempt, workload);
@@ -194,7 +178,7 @@ static void note_disappearance(struct attempt *attempt)
 {
 	struct zt_error why;
 
-	if (!zt_station_device_check(attempt->held, &why))
+	if (!zt_device_check_present(attempt->device, &why))
 		return;
 	attempt->station->unsure = true;
 	zt_facts_set(&attempt->trace.facts, "incomplete", "%s", why.message);
@@ -236,7 +220,7 @@ static int take_up(struct attempt *attempt, struct zt_error *why)
 		return zt_fail(why, -ESTALE, "%s changed during the run", job->case_path);
 	}
 	attempt->variant = &attempt->test.variants.items[job->variant];
-	attempt->held = held;
+	attempt->device = &held->device;
 	if (!held->facts.all.count)
 		learn_kernel(held);
 	zt_facts_set(facts, "title", "%s", attempt->test.title ? attempt->test.title : "");
@@ -293,8 +277,8 @@ static int attempt_job(struct attempt *attempt, struct zt_error *err)
 	/* Requirements may name these probes, or the program that they need. */
 	unprobed = attempt->test.layers ? open_layers(attempt, &why) : 0;
 	zt_capture_facts(attempt->station->capture, &attempt->trace.facts);
-	zt_workload_skips(&attempt->test, attempt->variant, &attempt->held->device,
-			  &attempt->trace.facts, &job->skipped);
+	zt_workload_skips(&attempt->test, attempt->variant, attempt->device, &attempt->trace.facts,
+			  &job->skipped);
 	choose_witnesses(attempt, &job->skipped);
 	if (!job->skipped.count && unprobed)
 		note_error(attempt, unprobed, &why);

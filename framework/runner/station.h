@@ -3,15 +3,12 @@
 #ifndef ZT_RUNNER_STATION_H
 #define ZT_RUNNER_STATION_H
 
-#include <sys/types.h>
-
 #include "device/guard.h"
 #include "runner/rig.h"
 
 struct zt_station_device {
 	char *path; /* as it was asked for */
 	struct zt_device device;
-	ino_t identity; /* of its sysfs folder: a later device of the same name has another */
 	struct zt_facts facts; /* of the kernel and its tracers */
 };
 
@@ -40,8 +37,6 @@ void zt_job_facts(const struct zt_job *job, struct zt_facts *facts);
 /* Claims the device through the data guard, unless the station holds it already. */
 int zt_station_claim(struct zt_station *station, const char *path,
 		     struct zt_station_device **claimed, struct zt_error *err);
-/* Fails if the device has disappeared since it was claimed. */
-int zt_station_device_check(const struct zt_station_device *held, struct zt_error *err);
 /* Saves the job's trace, or gives reasons to skip it. After an error, no job can run. */
 int zt_station_run(struct zt_station *station, const struct zt_order *order, struct zt_error *err);
 void zt_station_close(struct zt_station *station);

@@ -43,7 +43,7 @@ static int run_job(struct device_rig *rig, struct zt_job *job, struct zt_error *
 			       rig->order.device);
 	rig->order.job = job;
 	rig->order.time_limit = zt_job_time_limit(job, &rig->settings);
-	ret = zt_station_device_check(rig->held, err) ?: zt_job_make_folder(job, err);
+	ret = zt_device_check_present(&rig->held->device, err) ?: zt_job_make_folder(job, err);
 	if (!ret)
 		ret = zt_station_run(&rig->station, &rig->order, err);
 	job->duration = zt_now() - started;

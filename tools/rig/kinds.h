@@ -8,7 +8,6 @@
 #include "vm/guest.h"
 
 #define RIG_MAX_GUESTS 64
-#define RIG_MAX_HOURS 1000
 
 /* Takes @config over, as guest_options_apply() gave it. */
 struct zt_rig *guest_rig_open(const struct zt_guest_config *config,

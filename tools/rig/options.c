@@ -50,8 +50,9 @@ static int check_choices(unsigned int guests, struct zt_error *err)
 	if (settings.ring_bytes > ZT_CAPTURE_MAX_RING_BYTES)
 		return zt_fail(err, -EINVAL, "--ring-size is at most %s",
 			       zt_size_label(ZT_CAPTURE_MAX_RING_BYTES).text);
-	if (settings.timeout > RIG_MAX_HOURS * 3600 * ZT_NS_PER_S)
-		return zt_fail(err, -EINVAL, "--timeout is at most %d hours", RIG_MAX_HOURS);
+	if (settings.timeout > ZT_MAX_TIME_LIMIT_HOURS * 3600 * ZT_NS_PER_S)
+		return zt_fail(err, -EINVAL, "--timeout is at most %d hours",
+			       ZT_MAX_TIME_LIMIT_HOURS);
 	ret = settings.profile ? zt_profile_load(settings.profile, &bounds, err) : 0;
 	zt_facts_free(&bounds);
 	return ret;
