@@ -29,8 +29,11 @@ const char *zt_relation_name(enum zt_relation relation)
 
 bool zt_relation_holds(enum zt_relation relation, int64_t left, int64_t right)
 {
-	const bool results[] = { left == right, left != right, left <= right, left >= right,
-				 left<right, left> right };
+	const bool results[] = {
+		[ZT_EQUAL] = left == right,   [ZT_UNEQUAL] = left != right,
+		[ZT_AT_MOST] = left <= right, [ZT_AT_LEAST] = left >= right,
+		[ZT_BELOW] = (left < right),  [ZT_ABOVE] = (left > right),
+	};
 
 	return results[relation];
 }

@@ -24,7 +24,8 @@ static char *conditions_for(const struct zt_facts *facts, unsigned int chosen)
 			length = strcspn(value, ".") + 1 +
 				 strspn(strchr(value, '.') + 1, "0123456789");
 		if (zt_starts_with(name, "has:"))
-			zt_text_printf(&text, "%s%s ", value ? "" : "!", name);
+			zt_text_printf(&text, "%s%s ", zt_condition_holds(name, facts) ? "" : "!",
+				       name);
 		else if (value)
 			zt_text_printf(&text, "%s=%.*s ", name, (int)length, value);
 	}

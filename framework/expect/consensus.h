@@ -9,8 +9,7 @@ struct zt_consensus {
 	const char *step;	      /* NULL for the whole trace */
 	const struct zt_guard *guard; /* picks the runs that count */
 	const bool *shown;
-	/* One group if all agree; else one for each combination of the facts that explain why not.
-	 */
+	/* One group if all agree; else one for each combination of the facts that explain it. */
 	ZT_VEC(struct zt_consensus_group {
 		char *conditions;
 		zt_golden_lines lines;

@@ -23,6 +23,19 @@ static void report_loss(const struct zt_facts *facts, uint64_t lost, struct zt_v
 	zt_text_free(&causes);
 }
 
+static void require_exit_statuses(const struct zt_trace *trace, struct zt_verdict *verdict)
+{
+	static const struct zt_claim ended = { .check = "evidence.exec",
+					       .what = "each external command has its exit status",
+					       .broken = true,
+					       .needs_all_events = true };
+	size_t begun = trace->by_kind[ZT_EV_EXEC_BEGIN].count;
+	size_t ends = trace->by_kind[ZT_EV_EXEC_END].count;
+
+	if (begun != ends)
+		zt_verdict_add(verdict, &ended, "%zu exec.end events\n%zu", begun, ends);
+}
+
 void zt_judge_evidence(const struct zt_trace *trace, struct zt_verdict *verdict)
 {
 	static const struct zt_claim whole = { .check = "evidence.incomplete",
@@ -46,4 +59,5 @@ void zt_judge_evidence(const struct zt_trace *trace, struct zt_verdict *verdict)
 		report_loss(&trace->facts, lost, verdict);
 	if (filtered)
 		zt_verdict_add(verdict, &unfiltered, "no mask or filter\n%s", filtered);
+	require_exit_statuses(trace, verdict);
 }

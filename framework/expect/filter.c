@@ -87,21 +87,6 @@ static void add_zones(const struct zt_view *view, const char *wanted, struct zt_
 			*zt_map_at(zones, event->sector / view->zone_sectors) = 1;
 }
 
-char *zt_filter_obstacle(const struct zt_filter *filter, const struct zt_view *view)
-{
-	bool by_zone = filter->property.source == ZT_ZONE_NUMBER;
-
-	if ((by_zone || filter->property.source == ZT_ZONE_OFFSET) && !view->zone_sectors)
-		return zt_strdup("the trace does not give the zone size");
-	zt_vec_for_each(choice, &filter->choices) {
-		const char *missing = zt_amount_missing(&choice->amount, &view->trace->facts);
-
-		if (missing)
-			return zt_format("the trace has no fact or profile bound '%s'", missing);
-	}
-	return NULL;
-}
-
 const char *zt_filter_unknown_zone(const struct zt_filter *filter, const struct zt_view *view)
 {
 	if (filter->property.source != ZT_ZONE_NUMBER)

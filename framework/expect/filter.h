@@ -17,6 +17,7 @@ struct zt_property {
 		ZT_ROUTE,
 	} source;
 	const struct zt_field *field;
+	bool of_command; /* the event has it only through its command */
 };
 
 /* What a property gives for an event that has no such place. */
@@ -52,12 +53,12 @@ int zt_property_parse(enum zt_kind kind, const char *name, struct zt_property *p
 		      const struct zt_place *place, struct zt_error *err);
 int64_t zt_property_value(const struct zt_property *property, const struct zt_view *view,
 			  const struct zt_event *event);
+/* Says why the trace cannot give this property, or gives NULL. */
+const char *zt_property_obstacle(const struct zt_property *property, const struct zt_view *view);
 struct zt_label zt_property_label(const struct zt_property *property, int64_t value);
 
 int zt_filter_parse(enum zt_kind kind, const struct zt_word *word, zt_filters *filters,
 		    struct zt_error *err);
-/* Says why the trace cannot answer this filter, or gives NULL. The caller frees it. */
-char *zt_filter_obstacle(const struct zt_filter *filter, const struct zt_view *view);
 /* A zone name in the filter that the trace does not have, or NULL. */
 const char *zt_filter_unknown_zone(const struct zt_filter *filter, const struct zt_view *view);
 /* Keeps the events of @set that pass, and returns the first that did not, or NULL. */

@@ -24,6 +24,7 @@ static void judge_all(const struct zt_trace *trace, const struct zt_expect *expe
 					      .what = "the trace holds something to judge",
 					      .broken = true };
 	struct zt_inquiry inquiry;
+	bool has_io;
 
 	zt_inquiry_init(&inquiry, trace, verdict);
 	zt_judge_evidence(trace, verdict);
@@ -32,10 +33,12 @@ static void judge_all(const struct zt_trace *trace, const struct zt_expect *expe
 	zt_judge_bios(&inquiry);
 	zt_judge_plugs(&inquiry);
 	zt_judge_layers(&inquiry);
+	/* Zone reports count with the model, but alone they show nothing of the kernel's work. */
+	has_io = verdict->judged;
 	zt_judge_model(trace, verdict);
 	zt_judge_witnesses(trace, verdict);
 	zt_judge_stalls(&inquiry);
-	if (!verdict->judged)
+	if (!has_io)
 		zt_verdict_add(verdict, &idle, "commands or requests\nnone");
 	if (expect)
 		zt_judge_rules(trace, expect, verdict);

@@ -7,8 +7,8 @@
 #include "zone/history.h"
 
 /*
- * Fills and prepares @history; false, with nothing to free, if the trace has no geometry or leaves
- * commands out. What is wrong whatever the order goes to @verdict.
+ * Fills and prepares @history; false, with nothing to free, if the trace has no usable geometry,
+ * leaves commands out or is too much to follow. What is wrong whatever the order goes to @verdict.
  */
 bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
 		      struct zt_verdict *verdict);
@@ -21,8 +21,10 @@ void zt_model_judge_mishaps(const struct zt_trace *trace, const struct zt_zone_r
 
 /*
  * For each command, whether the kernel's own record of the zone's write pointer may have been wrong
- * or awaiting a report, so that it may refuse a correct write. The caller frees the array.
+ * or awaiting a report, so that it may refuse a correct write. The caller frees the array. It is
+ * NULL if the commands touch zones more than @most times.
  */
-bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_rules *rules);
+bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_rules *rules,
+			    uint64_t most);
 
 #endif

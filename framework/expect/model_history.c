@@ -13,6 +13,13 @@
 /* Any other mishap, such as an abort, may come of a controller's reset. */
 #define IS_MEDIA_ERROR(status) ((status) >> 8 == 2)
 
+/*
+ * A command on all zones is an action on each, so a few events can stand for very many. A history
+ * may hold this many actions, and so many more for each event.
+ */
+#define MOST_ACTIONS (1U << 20)
+#define MOST_ACTIONS_PER_EVENT 32
+
 struct builder {
 	const struct zt_trace *trace;
 	struct zt_history *history;
@@ -20,6 +27,7 @@ struct builder {
 	struct zt_verdict *verdict;
 	uint32_t *capacities; /* as first reported, or 0 */
 	bool *stale;
+	int64_t room; /* for more actions; negative once it has run out */
 	uint32_t dev;
 	bool mapped;			      /* requests go to another device, in its terms */
 	ZT_VEC(struct zt_zone_action) resets; /* of the controller; disjoint once merged */
@@ -27,6 +35,8 @@ struct builder {
 
 static void add(struct builder *builder, struct zt_zone_action action, uint32_t zone)
 {
+	if (--builder->room < 0)
+		return;
 	action.zone = zone;
 	action.capacity = builder->capacities[zone] ?: builder->rules->capacity;
 	zt_vec_push(&builder->history->actions, action);
@@ -36,7 +46,7 @@ static void add_to_all(struct builder *builder, struct zt_zone_action action)
 {
 	action.kind = ZT_ACTION_MEMBER;
 	action.sectors = 0;
-	for (uint32_t zone = 0; zone < builder->rules->zones; zone++)
+	for (uint32_t zone = 0; zone < builder->rules->zones && builder->room >= 0; zone++)
 		add(builder, action, zone);
 }
 
@@ -113,15 +123,12 @@ static void note_recovery(struct builder *builder, const struct zt_zone_action *
 		    ((struct zt_zone_action){ action->start, action->end, .uncertain = true }));
 }
 
-static const struct zt_event *submit_of(const struct builder *builder, uint32_t command)
-{
-	return command ? builder->trace->commands.items[command - 1].submit : NULL;
-}
-
 static void add_request(struct builder *builder, const struct zt_indexed_request *request)
 {
 	const struct zt_request *life = &request->life;
-	const struct zt_event *submit = submit_of(builder, life->command), *device_end = NULL;
+	const struct zt_event *submit =
+		life->command ? builder->trace->commands.items[life->command - 1].submit : NULL;
+	const struct zt_event *device_end = NULL;
 	struct zt_zone_action action = {
 		life->issued,		life->completed,
 		.offset = life->sector, .sectors = life->bytes / ZT_SECTOR_BYTES,
@@ -134,10 +141,7 @@ static void add_request(struct builder *builder, const struct zt_indexed_request
 	if (life->pairing == ZT_NOT_FOR_DEVICE ||
 	    (submit ? submit->dev : life->dev) != builder->dev)
 		return;
-	for (size_t i = 0; i < request->events.count; i++) {
-		const struct zt_event *event =
-			&builder->trace->events.items[request->events.items[i]];
-
+	zt_list_for_each(event, builder->trace, request->events) {
 		if (event->kind == ZT_EV_ISSUE)
 			first_issue = ZT_MIN(first_issue, event->time);
 		if (event->kind == ZT_EV_NVME_COMPLETE) {
@@ -201,7 +205,8 @@ static void add_pieces(struct builder *builder, struct zt_zone_action whole, boo
 	if (whole.status && wide && !issued)
 		return;
 	whole.uncertain |= whole.status && wide;
-	for (uint64_t at = whole.offset; at < end && at / size < builder->rules->zones;) {
+	for (uint64_t at = whole.offset;
+	     at < end && at / size < builder->rules->zones && builder->room >= 0;) {
 		struct zt_zone_action piece = whole;
 
 		piece.offset = at;
@@ -315,37 +320,77 @@ static void add_reports_and_gaps(struct builder *builder)
 		forget(builder, event->time, event->time);
 }
 
+static void add_evidence(struct builder *builder)
+{
+	const struct zt_trace *trace = builder->trace;
+
+	add_reports_and_gaps(builder);
+	for (size_t i = 0; !builder->mapped && i < trace->requests.count; i++) {
+		zt_look_ahead(trace, &trace->requests, &trace->requests.items[i]);
+		add_request(builder, &trace->requests.items[i]);
+	}
+	zt_vec_for_each(command, &trace->commands)
+		add_command(builder, command);
+	zt_vec_for_each(reset, &builder->resets)
+		add_to_all(builder, *reset);
+}
+
+static bool read_rules(struct zt_zone_rules *rules, const struct zt_facts *facts,
+		       struct zt_verdict *verdict)
+{
+	static const struct zt_claim usable = {
+		"model.geometry", "the device's geometry is one that the model can follow",
+		.broken = true
+	};
+
+	if (zt_zone_rules_read(rules, facts))
+		return true;
+	if (zt_facts_get(facts, "zones"))
+		zt_verdict_add(
+			verdict, &usable,
+			"1 to %u zones, below 2T each and no smaller than their capacity\n%s zones of %s, with a capacity of %s",
+			ZT_MODEL_MAX_ZONES, zt_facts_get(facts, "zones"),
+			zt_size_label(zt_facts_number(facts, "zone-size")).text,
+			zt_size_label(rules->capacity * ZT_SECTOR_BYTES).text);
+	return false;
+}
+
 bool zt_model_history(const struct zt_trace *trace, struct zt_history *history,
 		      struct zt_verdict *verdict)
 {
+	static const struct zt_claim small = {
+		"model.search", "the commands on many zones are few enough to follow",
+		.broken = true
+	};
 	const struct zt_facts *facts = &trace->facts;
+	int64_t most = MOST_ACTIONS + MOST_ACTIONS_PER_EVENT * (int64_t)trace->events.count;
 	struct builder builder = {
 		trace,
 		history,
 		&history->rules,
 		verdict,
+		.room = most,
 		.dev = zt_facts_number(facts, "dev"),
 		.mapped = zt_facts_has(facts, "stacked") && !zt_facts_is(facts, "driver", "nvme"),
 	};
 
 	*history = (struct zt_history){ 0 };
-	if (!zt_zone_rules_read(&history->rules, facts) || zt_facts_get(facts, "filtered"))
+	if (zt_facts_get(facts, "filtered") || !read_rules(&history->rules, facts, verdict))
 		return false;
 	builder.capacities = zt_alloc(history->rules.zones, sizeof(*builder.capacities));
-	if (zt_facts_has(facts, "write-plugging"))
-		builder.stale = zt_model_stale_writes(trace, &history->rules);
-	add_reports_and_gaps(&builder);
-	for (size_t i = 0; !builder.mapped && i < trace->requests.count; i++) {
-		zt_look_ahead(trace, &trace->requests, &trace->requests.items[i]);
-		add_request(&builder, &trace->requests.items[i]);
+	if (zt_facts_has(facts, "write-plugging")) {
+		builder.stale = zt_model_stale_writes(trace, &history->rules, most);
+		builder.room = builder.stale ? most : -1;
 	}
-	zt_vec_for_each(command, &trace->commands)
-		add_command(&builder, command);
-	zt_vec_for_each(reset, &builder.resets)
-		add_to_all(&builder, *reset);
-	zt_history_prepare(history);
+	add_evidence(&builder);
 	zt_vec_free(&builder.resets);
 	free(builder.capacities);
 	free(builder.stale);
-	return true;
+	if (builder.room >= 0) {
+		zt_history_prepare(history);
+		return true;
+	}
+	zt_verdict_add(verdict, &small, "at most %" PRId64 " actions on single zones\nmore", most);
+	zt_history_free(history);
+	return false;
 }

@@ -92,23 +92,25 @@ static void follow(struct plug *plug, const struct zt_trace *trace, uint32_t num
 		plug->busy_until = ZT_MAX(plug->busy_until, end);
 }
 
-static void follow_command(struct plug *plugs, const struct zt_trace *trace,
-			   const struct zt_zone_rules *rules, uint32_t number, bool *stale)
+/* Returns how many zones it touches. */
+static uint64_t follow_command(struct plug *plugs, const struct zt_trace *trace,
+			       const struct zt_zone_rules *rules, uint32_t number, bool *stale)
 {
 	const struct zt_event *submit = trace->commands.items[number - 1].submit;
 	enum effect effect = effect_of(&trace->commands.items[number - 1]);
 	uint64_t first = submit->sector / rules->zone_size;
 	uint64_t last = (submit->sector + ZT_MAX(submit->bytes / ZT_SECTOR_BYTES, 1) - 1) /
 			rules->zone_size;
+	uint64_t zone;
 
 	/* A report cures the zones that it returns, which its own lines tell. */
 	if (effect == NEUTRAL || effect == REPORTS)
-		return;
+		return 0;
 	if (submit->op == ZT_OP_RESET_ALL || submit->flags & (ZT_F_ALL | ZT_F_RAW)) {
 		first = 0;
 		last = rules->zones;
 	}
-	for (uint64_t zone = first; zone <= last && zone < rules->zones; zone++) {
+	for (zone = first; zone <= last && zone < rules->zones; zone++) {
 		follow(&plugs[zone], trace, number, effect, stale);
 		/*
 		 * Which of its zones a wide write failed in is not known, and one beyond the
@@ -117,31 +119,40 @@ static void follow_command(struct plug *plugs, const struct zt_trace *trace,
 		if (first != last || submit->sector % rules->zone_size >= rules->capacity)
 			plugs[zone].curable = false;
 	}
+	return zone - first;
 }
 
-bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_rules *rules)
+bool *zt_model_stale_writes(const struct zt_trace *trace, const struct zt_zone_rules *rules,
+			    uint64_t most)
 {
 	ZT_AUTOFREE struct plug *plugs = zt_alloc(rules->zones, sizeof(*plugs));
 	bool *stale = zt_alloc(trace->commands.count, sizeof(*stale));
 	/* A report on a multipath head does not reach the plugs of its paths. */
 	bool reports_cure = !zt_facts_has(&trace->facts, "multipath");
 	uint32_t dev = zt_facts_number(&trace->facts, "dev");
+	uint64_t touched = 0;
 
 	zt_vec_for_each(event, &trace->events) {
 		const struct zt_command *command =
 			event->command ? &trace->commands.items[event->command - 1] : NULL;
 		bool ours = command && command->submit && event->dev == dev;
 
-		if (event->kind == ZT_EV_EXEC_BEGIN || event->kind == ZT_EV_EXEC_END)
+		if (event->kind == ZT_EV_EXEC_BEGIN || event->kind == ZT_EV_EXEC_END) {
 			for (uint32_t zone = 0; zone < rules->zones; zone++)
 				plugs[zone].trusted = plugs[zone].curable = false;
-		else if (ours && event->kind == ZT_EV_CMD_SUBMIT)
-			follow_command(plugs, trace, rules, event->command, stale);
-		else if (ours && reports_cure && event->kind == ZT_EV_ZONE_STATE &&
-			 effect_of(command) == REPORTS &&
-			 event->sector / rules->zone_size < rules->zones)
+			touched += rules->zones;
+		} else if (ours && event->kind == ZT_EV_CMD_SUBMIT) {
+			touched += follow_command(plugs, trace, rules, event->command, stale);
+		} else if (ours && reports_cure && event->kind == ZT_EV_ZONE_STATE &&
+			   effect_of(command) == REPORTS &&
+			   event->sector / rules->zone_size < rules->zones) {
 			follow(&plugs[event->sector / rules->zone_size], trace, event->command,
 			       REPORTS, stale);
+		}
+		if (touched > most) {
+			free(stale);
+			return NULL;
+		}
 	}
 	return stale;
 }

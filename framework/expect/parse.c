@@ -90,6 +90,16 @@ static int parse_mark(struct parser *parser, const struct zt_guard *guard)
 	return ret;
 }
 
+static int require_alone(const struct parser *parser)
+{
+	const struct zt_word *words = parser->line->words.items;
+
+	if (parser->line->words.count > 1)
+		return zt_fail_at(parser->cursor.err, &words[1].place,
+				  "'%s' stands alone on its line", words->text);
+	return 0;
+}
+
 static int parse_golden(struct parser *parser, struct zt_rule *rule)
 {
 	const struct zt_lines *lines = &parser->expect->lines;
@@ -116,7 +126,7 @@ static int parse_golden(struct parser *parser, struct zt_rule *rule)
 
 		rule->golden.end = parser->line;
 		if (!strcmp(parser->line->words.items[0].text, "end"))
-			return 0;
+			return require_alone(parser);
 		ret = zt_golden_line_parse(parser->line, &parsed, cursor->err);
 		zt_golden_line_free(&parsed);
 	}
@@ -170,14 +180,11 @@ static int parse_else_or_end(struct parser *parser)
 	if (!guard->depth || (is_else && guard->whens[guard->depth - 1].negated))
 		return zt_fail_at(parser->cursor.err, &word->place, "this '%s' has no 'when'",
 				  word->text);
-	if (parser->line->words.count > 1)
-		return zt_fail_at(parser->cursor.err, &word[1].place,
-				  "'%s' stands alone on its line", word->text);
 	if (is_else)
 		guard->whens[guard->depth - 1].negated = true;
 	else
 		guard->depth--;
-	return 0;
+	return require_alone(parser);
 }
 
 static int parse_line(struct parser *parser)

@@ -36,13 +36,15 @@ int zt_property_parse(enum zt_kind kind, const char *name, struct zt_property *p
 		if (!derived[i].property.field)
 			continue;
 		*property = derived[i].property;
+		property->of_command = placed != kind;
 		if (!strcmp(name, derived[i].name))
 			return 0;
 		zt_nearest_offer(&nearest, derived[i].name);
 	}
 	*property = (struct zt_property){ ZT_OWN_FIELD, zt_kind_field(kind, name) };
 	if (!property->field)
-		*property = (struct zt_property){ ZT_COMMAND_FIELD, zt_kind_field(placed, name) };
+		*property =
+			(struct zt_property){ ZT_COMMAND_FIELD, zt_kind_field(placed, name), true };
 	if (!property->field) {
 		offer_fields(&nearest, kind);
 		offer_fields(&nearest, placed);
@@ -51,6 +53,16 @@ int zt_property_parse(enum zt_kind kind, const char *name, struct zt_property *p
 	if (property->field->type == ZT_TYPE_SECTOR && !zt_ends_with(name, "sector"))
 		property->source = ZT_ZONE_OFFSET;
 	return 0;
+}
+
+const char *zt_property_obstacle(const struct zt_property *property, const struct zt_view *view)
+{
+	if (property->of_command && !view->trace->by_kind[ZT_EV_CMD_SUBMIT].count)
+		return "the trace has no commands to say what an io_uring event was for";
+	if ((property->source == ZT_ZONE_NUMBER || property->source == ZT_ZONE_OFFSET) &&
+	    !view->zone_sectors)
+		return "the trace does not give the zone size";
+	return NULL;
 }
 
 /* Measured from the event's own zone, so that a landing place in another zone shows. */
@@ -72,12 +84,13 @@ int64_t zt_property_value(const struct zt_property *property, const struct zt_vi
 {
 	const struct zt_event *other;
 
+	if (property->of_command && !zt_submit_of(view->trace, event))
+		return ZT_NO_VALUE;
 	switch (property->source) {
 	case ZT_OWN_FIELD:
 		break;
 	case ZT_COMMAND_FIELD:
-		other = zt_submit_of(view->trace, event);
-		return other ? (int64_t)zt_field_get(property->field, other) : ZT_NO_VALUE;
+		return (int64_t)zt_field_get(property->field, zt_submit_of(view->trace, event));
 	case ZT_ZONE_NUMBER:
 		other = zt_view_subject(view, event);
 		if (!view->zone_sectors || !view->has_place[other->kind])

@@ -5,15 +5,17 @@
 
 #include "expect/golden.h"
 
+struct selection {
+	zt_event_set events;
+	bool attempted;
+	bool usable; /* else its own finding says why */
+};
+
 struct judging {
 	const struct zt_expect *expect;
 	struct zt_view view;
 	struct zt_verdict *verdict;
-	struct selection {
-		zt_event_set events;
-		bool attempted;
-		bool usable; /* else its own finding says why */
-	} * selections;	     /* one for each rule */
+	struct selection *selections; /* one for each rule */
 };
 
 static void add_finding(const struct zt_trial *trial, const struct zt_event *event, bool broken,
@@ -45,21 +47,43 @@ void zt_trial_fail(const struct zt_trial *trial, const struct zt_event *event, c
 	zt_text_free(&text);
 }
 
+static const char *missing_fact(const struct zt_rule *rule, const struct zt_facts *facts)
+{
+	const char *missing =
+		zt_amount_missing(&rule->amount, facts) ?: zt_amount_missing(&rule->limit, facts);
+
+	zt_vec_for_each(filter, &rule->filters)
+		zt_vec_for_each(choice, &filter->choices)
+			missing = missing ?: zt_amount_missing(&choice->amount, facts);
+	return missing;
+}
+
+static const char *missing_property(const struct zt_rule *rule, const struct zt_view *view)
+{
+	static const struct zt_property zone = { ZT_ZONE_NUMBER };
+	const char *obstacle = NULL;
+
+	if (rule->key == ZT_BY_ZONE || rule->per_zone)
+		obstacle = zt_property_obstacle(&zone, view);
+	zt_vec_for_each(filter, &rule->filters)
+		obstacle = obstacle ?: zt_property_obstacle(&filter->property, view);
+	zt_vec_for_each(property, &rule->properties)
+		obstacle = obstacle ?: zt_property_obstacle(property, view);
+	return obstacle;
+}
+
+/* Says why the trace cannot answer the rule, or gives NULL. The caller frees it. */
 static char *find_obstacle(const struct zt_trial *trial)
 {
 	const struct zt_rule *rule = trial->rule;
-	const struct zt_facts *facts = &trial->view->trace->facts;
-	const char *missing =
-		zt_amount_missing(&rule->amount, facts) ?: zt_amount_missing(&rule->limit, facts);
-	char *obstacle = NULL;
+	const char *fact = missing_fact(rule, &trial->view->trace->facts);
+	const char *property = missing_property(rule, trial->view);
 
-	if (missing)
-		return zt_format("the trace has no fact or profile bound '%s'", missing);
+	if (fact)
+		return zt_format("the trace has no fact or profile bound '%s'", fact);
 	if (rule->type == ZT_RULE_COUNT && !zt_view_probed(trial->view, rule->kind))
 		return zt_format("%s was not captured", zt_kind_name(rule->kind));
-	zt_vec_for_each(filter, &rule->filters)
-		obstacle = obstacle ?: zt_filter_obstacle(filter, trial->view);
-	return obstacle;
+	return property ? zt_strdup(property) : NULL;
 }
 
 static bool can_be_judged(const struct zt_trial *trial)

@@ -83,6 +83,16 @@ static void judge_order(const struct zt_trial *trial, const pairs *found, size_t
 				zt_duration_label(pair->last[0]->time - pair->first[1]->time).text);
 }
 
+/* Failed appends agree in having no landing place, but a field that no pair has proves nothing. */
+static void require_some_value(const struct zt_trial *trial, const pairs *found,
+			       const struct zt_property *property)
+{
+	zt_vec_for_each(pair, found)
+		if (zt_property_value(property, trial->view, pair->first[0]) != ZT_NO_VALUE)
+			return;
+	zt_trial_fail(trial, found->items[0].first[0], "a value to compare\nnone");
+}
+
 static void judge_match(const struct zt_trial *trial, const pairs *found)
 {
 	const struct zt_rule *rule = trial->rule;
@@ -106,6 +116,17 @@ static void judge_match(const struct zt_trial *trial, const pairs *found)
 					      zt_property_label(&properties[1], b).text);
 		}
 	}
+	for (size_t i = 0; i < rule->properties.count; i += 2)
+		require_some_value(trial, found, &rule->properties.items[i]);
+}
+
+/* Fails the rule if the pair ends before it starts. */
+static bool require_forward(const struct zt_trial *trial, const struct pair *pair)
+{
+	if (pair->last[1] < pair->first[0])
+		zt_trial_fail(trial, pair->last[1], "'%s' first\nit came later",
+			      trial->rule->sets.items[0]);
+	return pair->last[1] >= pair->first[0];
 }
 
 /* A pair's start or end. */
@@ -128,6 +149,8 @@ static void judge_depth(const struct zt_trial *trial, const pairs *found)
 		uint64_t group =
 			trial->rule->per_zone ? zt_trial_key(trial, ZT_BY_ZONE, pair->first[0]) : 0;
 
+		if (!require_forward(trial, pair))
+			continue;
 		*zt_vec_add(&starts) = (struct edge){ pair->first[0] - events, group };
 		*zt_vec_add(&ends) = (struct edge){ pair->last[1] - events, group };
 	}
@@ -162,11 +185,8 @@ static void judge_latency(const struct zt_trial *trial, const pairs *found)
 
 	zt_vec_for_each(pair, found) {
 		look_ahead(found, pair);
-		if (pair->last[1] < pair->first[0]) {
-			zt_trial_fail(trial, pair->last[1], "'%s' first\nit came later",
-				      trial->rule->sets.items[0]);
+		if (!require_forward(trial, pair))
 			continue;
-		}
 		*zt_vec_add(&spans) =
 			(struct span){ pair->last[1]->time - pair->first[0]->time, pair->last[1] };
 		total += zt_vec_last(&spans)->time;

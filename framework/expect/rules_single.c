@@ -45,6 +45,16 @@ static int64_t value_of(const struct zt_trial *trial, const struct zt_event *eve
 	return zt_property_value(trial->rule->properties.items, trial->view, event);
 }
 
+/* Fails the rule if the event has none. */
+static bool require_value(const struct zt_trial *trial, const struct zt_event *event,
+			  int64_t *value)
+{
+	*value = value_of(trial, event);
+	if (*value == ZT_NO_VALUE)
+		zt_trial_fail(trial, event, "a value\nnone");
+	return *value != ZT_NO_VALUE;
+}
+
 static void judge_all(const struct zt_trial *trial, const zt_event_set *set)
 {
 	zt_event_set rest = { 0 };
@@ -129,11 +139,9 @@ static void judge_ascending(const struct zt_trial *trial, const zt_event_set *se
 	zt_set_for_each(event, set) {
 		uint64_t key = zt_trial_key(trial, trial->rule->key, *event);
 		const uint64_t *before = zt_map_find(&latest, key);
-		int64_t value = value_of(trial, *event);
+		int64_t value;
 
-		if (value == ZT_NO_VALUE)
-			zt_trial_fail(trial, *event, "a value\nnone");
-		else if (before && value <= (int64_t)*before)
+		if (require_value(trial, *event, &value) && before && value <= (int64_t)*before)
 			zt_trial_fail(trial, *event, "more than %s\n%s",
 				      zt_property_label(property, (int64_t)*before).text,
 				      zt_property_label(property, value).text);
@@ -146,23 +154,29 @@ static void judge_sum(const struct zt_trial *trial, const zt_event_set *set)
 {
 	bool is_size = trial->rule->properties.items->field->type == ZT_TYPE_SIZE;
 	uint64_t sum = 0;
+	int64_t value;
 
-	zt_set_for_each(event, set)
-		sum += (uint64_t)value_of(trial, *event);
+	zt_set_for_each(event, set) {
+		if (!require_value(trial, *event, &value))
+			return;
+		sum += (uint64_t)value;
+	}
 	zt_trial_compare(trial, NULL, (int64_t)sum, is_size ? zt_size_label : NULL);
 }
 
 static void judge_distinct(const struct zt_trial *trial, const zt_event_set *set)
 {
 	ZT_VEC(uint64_t) values = { 0 };
-	int64_t different = 0;
+	int64_t different = 0, own;
 
 	zt_set_for_each(event, set)
-		zt_vec_push(&values, (uint64_t)value_of(trial, *event));
+		if (require_value(trial, *event, &own))
+			zt_vec_push(&values, (uint64_t)own);
 	zt_vec_sort_by_key(&values);
 	zt_vec_for_each(value, &values)
 		different += value == values.items || value[-1] != *value;
-	zt_trial_compare(trial, NULL, different, NULL);
+	if (values.count == set->count)
+		zt_trial_compare(trial, NULL, different, NULL);
 	zt_vec_free(&values);
 }
 

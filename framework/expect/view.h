@@ -59,7 +59,7 @@ static inline void zt_list_prefetch(const struct zt_trace *trace, struct zt_list
 
 /* For a walk over the @trace's requests or commands, which has come to @item of @vec. */
 #define zt_look_ahead(trace, vec, item)                                      \
-	((size_t)((item) - (vec)->items) + ZT_LOOK_AHEAD / 4 < (vec)->count  \
+	(zt_vec_last(vec) - (item) >= ZT_LOOK_AHEAD / 4                      \
 		 ? zt_list_prefetch(trace, (item)[ZT_LOOK_AHEAD / 4].events) \
 		 : (void)0)
 

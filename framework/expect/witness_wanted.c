@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Puts BPF's events into each tracer's terms: what a right tracer says of them. */
 #include "base/units.h"
+#include "expect/view.h"
 #include "expect/witness.h"
 #include "trace/schema.h"
 
@@ -37,8 +38,7 @@ struct view {
 
 static bool is_raw(const struct zt_trace *trace, const struct zt_event *event)
 {
-	const struct zt_event *submit =
-		event->command ? trace->commands.items[event->command - 1].submit : NULL;
+	const struct zt_event *submit = zt_submit_of(trace, event);
 
 	return submit && submit->flags & ZT_F_RAW;
 }
@@ -288,17 +288,12 @@ static void want_accounting(struct terms *terms, struct view view)
 static void want_whole_status(const struct zt_trace *trace, struct zt_statement *wanted)
 {
 	const struct zt_event *event = wanted->event;
-	struct zt_list events;
 
 	if (!event->command || !(event->flags & ZT_F_PASSTHROUGH))
 		return;
-	events = trace->commands.items[event->command - 1].events;
-	for (size_t i = 0; i < events.count; i++) {
-		const struct zt_event *cqe = &trace->events.items[events.items[i]];
-
+	zt_list_for_each(cqe, trace, trace->commands.items[event->command - 1].events)
 		if (cqe->kind == ZT_EV_URING_COMPLETE && cqe->status >= 0)
 			zt_state(wanted, ZT_ASPECT_STATUS, cqe->status);
-	}
 }
 
 static void want_nvme_line(const struct terms *terms, const struct zt_event *event)

@@ -3,10 +3,13 @@
 #include "base/file.h"
 #include "expect/expect.h"
 #include "format/open.h"
+#include "tests/script.h"
 #include "tests/suite.h"
 
 #define SETS \
 	"in passthrough\nsent = 8 nvme.setup op=append bytes=16K\ndone = 8 nvme.complete op=append status=ok\n"
+
+#define SHUT "shut = 2.. nvme.complete op=open|close|finish\n"
 
 static void load(struct zt_trace *trace)
 {
@@ -79,6 +82,10 @@ static const struct {
 	  "a step named 'elsewhere'" },
 	{ "w = any block.issue op=write\nall w bytes=8K",
 	  "w = any block.issue op=read\nall w bytes=8K", "it is empty" },
+	{ "depth sent done <= 4", "depth done sent <= 4", "'done' first" },
+	{ "sum done landed = 448K", SHUT "sum shut landed < 1", "observed  none" },
+	{ "distinct done landed > 1", SHUT "distinct shut landed = 1", "observed  none" },
+	{ "match done done same landed", SHUT "match shut shut same landed", "observed  none" },
 };
 
 START_TEST(rule_holds_and_fails)
@@ -109,6 +116,46 @@ START_TEST(missing_evidence_is_broken)
 	require_verdict(&empty, "invariants", ZT_BROKEN, "evidence.empty");
 	zt_facts_set_number(&trace.facts, "lost.ring", 7);
 	require_verdict(&trace, "none block.issue", ZT_BROKEN, "7 events lost (ring: 7)");
+	zt_trace_free(&trace);
+}
+END_TEST
+
+/* As `record` gives it: no commands of a case, and here no geometry either. */
+#define RECORDED                                                                  \
+	"uring.submit id=1; block.issue id=2 link=1 op=append flags=passthrough;" \
+	"block.complete id=2; uring.complete id=1;"
+#define ISSUES "a = 1 block.issue\nb = 1 block.complete\n"
+
+static const char *const unanswerable[][3] = {
+	{ RECORDED, "none uring.submit op=append", "no commands" },
+	{ RECORDED, "none uring.complete route=passthrough", "no commands" },
+	{ RECORDED, ISSUES "depth a b by zone = 1", "zone size" },
+	{ RECORDED, ISSUES "order a < b by zone", "zone size" },
+	{ RECORDED, ISSUES "distinct a zone = 1", "zone size" },
+	{ RECORDED, ISSUES "match a b same offset", "zone size" },
+	{ RECORDED "exec.begin", "invariants", "evidence.exec" },
+};
+
+START_TEST(what_the_trace_cannot_answer_is_broken)
+{
+	struct zt_trace trace = { 0 };
+
+	zt_test_script(&trace, unanswerable[_i][0]);
+	zt_trace_index(&trace);
+	require_verdict(&trace, unanswerable[_i][1], ZT_BROKEN, unanswerable[_i][2]);
+	zt_trace_free(&trace);
+}
+END_TEST
+
+START_TEST(zone_reports_alone_are_nothing_to_judge)
+{
+	struct zt_trace trace = { 0 };
+
+	zt_facts_set_number(&trace.facts, "zones", 1);
+	zt_facts_set_number(&trace.facts, "zone-size", 32768);
+	zt_test_script(&trace, "zone.state capacity=64 state=empty");
+	zt_trace_index(&trace);
+	require_verdict(&trace, "invariants", ZT_BROKEN, "evidence.empty");
 	zt_trace_free(&trace);
 }
 END_TEST
@@ -176,6 +223,7 @@ static const char *const mistakes[][2] = {
 	{ "end", "has no 'when'" },
 	{ "known-bug kernel=6.1 \"why\"", "needs check= or a rule" },
 	{ "any block.issue", "checks nothing" },
+	{ "trace\nend none block.issue", "x:2:5: 'end' stands alone" },
 };
 
 START_TEST(mistake_is_named)
@@ -260,6 +308,9 @@ ZT_SUITE(expect)
 {
 	tcase_add_loop_test(tests, rule_holds_and_fails, 0, ZT_COUNT(rules));
 	tcase_add_test(tests, missing_evidence_is_broken);
+	tcase_add_loop_test(tests, what_the_trace_cannot_answer_is_broken, 0,
+			    ZT_COUNT(unanswerable));
+	tcase_add_test(tests, zone_reports_alone_are_nothing_to_judge);
 	tcase_add_test(tests, marks_excuse_only_their_own_failure);
 	tcase_add_test(tests, kernel_warnings_fail_unless_declared);
 	tcase_add_loop_test(tests, mistake_is_named, 0, ZT_COUNT(mistakes));

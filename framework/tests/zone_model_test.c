@@ -3,6 +3,7 @@
 #include "expect/judges.h"
 #include "tests/script.h"
 #include "tests/suite.h"
+#include "zone/rules.h"
 
 /* Four zones of 64 sectors, with a capacity of 16K; one may be open, and two active. */
 #define ZONE(sector, state, wp) \
@@ -210,8 +211,40 @@ START_TEST(says_what_was_expected)
 	zt_trace_free(&trace);
 }
 
+static const struct {
+	const char *fact;
+	uint64_t value;
+	const char *repeated;
+	const char *check;
+} beyond_the_model[] = {
+	{ "zone-capacity", 65536, "", "model.geometry" },
+	{ "zone-size", 0, "", "model.geometry" },
+	{ "zones", ZT_MODEL_MAX_ZONES + 1, "", "model.geometry" },
+	{ "zones", 100000, "exec.begin; exec.end;", "model.search" },
+	{ "zones", 100000, IOCTL("op=reset-all", "status=EINVAL"), "model.search" },
+};
+
+START_TEST(what_it_cannot_judge_is_broken)
+{
+	struct zt_verdict verdict = { 0 };
+	struct zt_trace trace = { 0 };
+
+	set_facts(&trace.facts, QEMU);
+	zt_facts_set_number(&trace.facts, beyond_the_model[_i].fact, beyond_the_model[_i].value);
+	zt_test_script(&trace, EMPTY);
+	for (int i = 0; i < 30; i++)
+		zt_test_script(&trace, beyond_the_model[_i].repeated);
+	zt_trace_index(&trace);
+	zt_judge_model(&trace, &verdict);
+	ck_assert_int_eq(verdict.outcome, ZT_BROKEN);
+	ck_assert_str_eq(verdict.findings.items[0].check, beyond_the_model[_i].check);
+	zt_verdict_free(&verdict);
+	zt_trace_free(&trace);
+}
+
 ZT_SUITE(zone_model)
 {
 	tcase_add_loop_test(tests, judges_each_example, 0, ZT_COUNT(examples));
 	tcase_add_test(tests, says_what_was_expected);
+	tcase_add_loop_test(tests, what_it_cannot_judge_is_broken, 0, ZT_COUNT(beyond_the_model));
 }

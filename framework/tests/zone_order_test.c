@@ -88,6 +88,8 @@ static int32_t admit(struct simulated *device, struct zt_zone_action *action)
 		if (zone->state != ZT_ZONE_EMPTY)
 			*zone = (typeof(*zone)){ ZT_ZONE_EMPTY };
 		return 0;
+	default:
+		break;
 	}
 	if (zone->state == ZT_ZONE_FULL)
 		return ZT_ZS_FULL;
@@ -310,8 +312,8 @@ START_TEST(agrees_with_brute_force)
 	ck_assert_uint_gt(answers[1], 500);
 }
 
-/* Appends fill four zones at depth 128, and land in the reverse of their order in each 64. */
-static void deep_appends(struct zt_history *history, size_t count)
+/* Appends fill four zones, and land in the reverse of their order in each 64. */
+static void deep_appends(struct zt_history *history, size_t count, size_t depth)
 {
 	history->rules = (struct zt_zone_rules){ 4, 4, 4, QEMU, 1, count, count / 4, 8, 8 };
 	for (uint32_t zone = 0; zone < 4; zone++) {
@@ -321,7 +323,7 @@ static void deep_appends(struct zt_history *history, size_t count)
 		report->landed = 0;
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct zt_zone_action *append = add(history, ZT_OP_APPEND, i % 4, i + 1, i + 128);
+		struct zt_zone_action *append = add(history, ZT_OP_APPEND, i % 4, i + 1, i + depth);
 
 		append->sectors = 1;
 		append->landed = (i ^ 63) / 4;
@@ -333,7 +335,7 @@ START_TEST(deep_queues_take_linear_steps)
 	struct zt_order_search search = { 0 };
 	struct zt_history history = { 0 };
 
-	deep_appends(&history, 102400);
+	deep_appends(&history, _i ? 32768 : 102400, _i ? 8192 : 128);
 	ck_assert_int_eq(order_of(&history, &search), ZT_ORDER_FOUND);
 	ck_assert_uint_le(search.steps, 3 * history.actions.count);
 	zt_history_free(&history);
@@ -344,7 +346,7 @@ START_TEST(one_wrong_landing_in_a_deep_queue_is_found)
 	struct zt_order_search search = { 0 };
 	struct zt_history history = { 0 };
 
-	deep_appends(&history, 10240);
+	deep_appends(&history, 10240, 128);
 	history.actions.items[5000].landed = history.actions.items[5004].landed;
 	ck_assert_int_eq(order_of(&history, &search), ZT_ORDER_NONE);
 	ck_assert_uint_eq(search.culprit->zone, history.actions.items[5000].zone);
@@ -356,8 +358,38 @@ START_TEST(gives_up_at_its_bound)
 	struct zt_order_search search = { .max_steps = 100 };
 	struct zt_history history = { 0 };
 
-	deep_appends(&history, 1024);
+	deep_appends(&history, 1024, 128);
 	ck_assert_int_eq(order_of(&history, &search), ZT_ORDER_GAVE_UP);
+	zt_history_free(&history);
+}
+
+/* Few steps, but each looks at all the others in flight. */
+START_TEST(counts_all_of_its_work)
+{
+	struct zt_order_search search = { 0 };
+	struct zt_history history = small_history(0, 0);
+
+	for (size_t i = 0; i < 30000; i++) {
+		struct zt_zone_action *close = add(&history, ZT_OP_CLOSE, 0, i, 200000 + i);
+
+		close->kind = ZT_ACTION_MEMBER;
+		close->uncertain = _i;
+	}
+	ck_assert_int_eq(order_of(&history, &search), ZT_ORDER_GAVE_UP);
+	zt_history_free(&history);
+}
+
+START_TEST(resets_all_of_a_large_disk)
+{
+	struct zt_order_search search = { 0 };
+	struct zt_history history = small_history(128, 0);
+
+	history.rules.zones = 200000;
+	for (uint32_t zone = 0; zone < history.rules.zones; zone++) {
+		add(&history, ZT_OP_REPORT, zone, 0, 0)->state = ZT_ZONE_FULL;
+		add(&history, ZT_OP_RESET, zone, 1, 2)->kind = ZT_ACTION_MEMBER;
+	}
+	ck_assert_int_eq(order_of(&history, &search), ZT_ORDER_FOUND);
 	zt_history_free(&history);
 }
 
@@ -365,7 +397,9 @@ ZT_SUITE(zone_order)
 {
 	tcase_add_loop_test(tests, accepts_all_that_a_device_does, 0, ZT_COUNT(limits));
 	tcase_add_loop_test(tests, agrees_with_brute_force, 0, ZT_COUNT(limits));
-	tcase_add_test(tests, deep_queues_take_linear_steps);
+	tcase_add_loop_test(tests, deep_queues_take_linear_steps, 0, 2);
 	tcase_add_test(tests, one_wrong_landing_in_a_deep_queue_is_found);
 	tcase_add_test(tests, gives_up_at_its_bound);
+	tcase_add_loop_test(tests, counts_all_of_its_work, 0, 2);
+	tcase_add_test(tests, resets_all_of_a_large_disk);
 }

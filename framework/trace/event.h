@@ -15,7 +15,7 @@
 #define ZT_NVME_HOST_STATUS 0x370
 #define ZT_DEV(major, minor) ((uint32_t)(major) << 20 | (uint32_t)(minor))
 #define ZT_DEV_MAJOR(dev) ((dev) >> 20)
-#define ZT_DEV_MINOR(dev) ((dev)&0xfffffU)
+#define ZT_DEV_MINOR(dev) (0xfffffU & (dev))
 
 /* Places are 512-byte sectors from the start of dev; lengths are bytes. */
 struct zt_event {

@@ -14,24 +14,20 @@
 enum zt_kind {
 	ZT_EV_NONE,
 
-	/* The workload's own record. A command's id is its number from 1, and its SQE's user_data.
-	 */
+	/* The workload's record. A command's id is its number from 1, and its SQE's user_data. */
 	ZT_EV_STEP,	  /* step: text; lasts until the next step */
 	ZT_EV_CMD_SUBMIT, /* cmd.submit: id, IO, line, text (wanted statuses, "a|b"; none: ok) */
 	ZT_EV_CMD_RESULT, /* cmd.result: id, IO, line, status, landed, done_bytes */
 	ZT_EV_CMD_STUCK,  /* cmd.stuck: id, IO, line; no result came within the time limit */
 	ZT_EV_ZONE_NAME,  /* zone.name: dev, sector, text (the case's name for the zone) */
-	/* zone.state: id (the report command, or 0), dev, sector, bytes, state, wp, capacity, flags
-	 */
+	/* zone.state: id (the report, or 0), dev, sector, bytes, state, wp, capacity, flags */
 	ZT_EV_ZONE_STATE,
-	/* assert: line, status (0 if it held), text ("WHAT\nEXPECTED\nOBSERVED"), id (a command or
-	 * 0) */
+	/* assert: id (a command, or 0), line, status (0: held), text ("WHAT\nWANTED\nSEEN") */
 	ZT_EV_ASSERT,
 	/* Between these two, I/O that no command explains is legal, and zones may change. */
 	ZT_EV_EXEC_BEGIN, /* exec.begin: line, text (the command line) */
 	ZT_EV_EXEC_END,	  /* exec.end: line, status (its exit status) */
-	ZT_EV_LOG_ALLOW,  /* log.allow: line, text (a glob for kernel log lines that the case
-			     declares) */
+	ZT_EV_LOG_ALLOW,  /* log.allow: line, text (a glob for the log lines that are declared) */
 	ZT_EV_KERNEL_LOG, /* kernel.log: level, text */
 	ZT_EV_CRASH,	  /* crash: text (the console's account of a panic or hang) */
 
@@ -43,8 +39,7 @@ enum zt_kind {
 	ZT_EV_QUEUE, /* block.queue: id, link, IO, text (the process's name) */
 	ZT_EV_GETRQ, /* block.getrq: id, IO */
 	ZT_EV_MERGE, /* block.merge: id, IO (ZT_F_FRONT for a front merge) */
-	ZT_EV_SPLIT, /* block.split: id (the new front piece), link (the bio it left), IO, split_at
-		      */
+	ZT_EV_SPLIT, /* block.split: id (the new front piece), link (the rest), IO, split_at */
 	/* block.remap: id, link (the bio it was cloned from, or 0), IO, from_dev, from_sector */
 	ZT_EV_REMAP,
 	ZT_EV_BIO_COMPLETE,	  /* block.bio-complete: id, IO, status; on bio-based devices */
@@ -61,20 +56,20 @@ enum zt_kind {
 	 */
 	ZT_EV_INSERT,	     /* block.insert: id, link, IO */
 	ZT_EV_REQUEST_MERGE, /* block.request-merge: id (the request that is absorbed), link, IO */
-	ZT_EV_NVME_SETUP, /* nvme.setup: id, link, IO (read from the NVMe command), opcode, queue,
-			     cid */
-	ZT_EV_ISSUE, /* block.issue: id, link, IO (read from the request, unless it is passthrough)
-		      */
+	/* nvme.setup: id, link, IO (read from the NVMe command), opcode, queue, cid */
+	ZT_EV_NVME_SETUP,
+	/* block.issue: id, link, IO (read from the request, unless it is passthrough) */
+	ZT_EV_ISSUE,
 	/*
 	 * block.part: id (the request), link (a bio), that bio's IO. Follows an issue, once for
 	 * each bio, where the request holds several, or is a flush that serves other requests'
 	 * bios.
 	 */
 	ZT_EV_PART,
-	ZT_EV_INTEGRITY, /* block.integrity: id, dev, op, seed, bytes, integrity_flags; follows an
-			    issue */
-	ZT_EV_POLL,	 /* block.poll: dev, queue, count (completions found), empty_polls */
-	ZT_EV_REQUEUE,	 /* block.requeue: id, IO */
+	/* block.integrity: id, dev, op, seed, bytes, integrity_flags; follows an issue */
+	ZT_EV_INTEGRITY,
+	ZT_EV_POLL,	     /* block.poll: dev, queue, count (completions found), empty_polls */
+	ZT_EV_REQUEUE,	     /* block.requeue: id, IO */
 	ZT_EV_NVME_TIMEOUT,  /* nvme.timeout: id, IO, queue, cid */
 	ZT_EV_NVME_COMPLETE, /* nvme.complete: id, IO, status, landed, queue, cid, retries */
 	/* block.complete: id, link (its first bio, or 0), IO (bytes: this part), status, landed */
@@ -91,17 +86,15 @@ enum zt_kind {
 	ZT_EV_MESSAGE,	   /* note.message: dev, text */
 	ZT_EV_WALL_CLOCK, /* note.clock: wall_clock (nanoseconds since 1970 at this event's time) */
 
-	/* Layers above the block layer. Where there is an fs, dev is the disk; else the file
-	 * system. */
+	/* Above the block layer. Where there is an fs, dev is the disk; else the file system. */
 	ZT_EV_FUNCTION_ENTER, /* function.enter: text (its name) */
 	ZT_EV_FUNCTION_EXIT,  /* function.exit: text */
 	ZT_EV_FILE_NAME,      /* file.name: dev, inode, text */
-	ZT_EV_FILE_IO,	  /* file.io: id (a bio), fs, dev, inode, sector, bytes; whose data a bio
-			   * carries
-			   */
-	ZT_EV_VFS_OPEN,	  /* vfs.open: dev, inode, text */
-	ZT_EV_VFS_CREATE, /* vfs.create: dev, inode, text */
-	ZT_EV_VFS_FSYNC,  /* vfs.fsync: dev, inode */
+	/* file.io: id (a bio), fs, dev, inode, sector, bytes; whose data a bio carries */
+	ZT_EV_FILE_IO,
+	ZT_EV_VFS_OPEN,	      /* vfs.open: dev, inode, text */
+	ZT_EV_VFS_CREATE,     /* vfs.create: dev, inode, text */
+	ZT_EV_VFS_FSYNC,      /* vfs.fsync: dev, inode */
 	ZT_EV_VFS_FSYNC_DONE, /* vfs.fsync-done: dev, inode, status */
 	ZT_EV_VFS_RENAME,     /* vfs.rename: dev, inode, text (the new name) */
 	ZT_EV_VFS_UNLINK,     /* vfs.unlink: dev, inode, text */
@@ -112,8 +105,7 @@ enum zt_kind {
 	ZT_EV_F2FS_CHECKPOINT, /* f2fs.checkpoint: dev, text (its phase) */
 	ZT_EV_F2FS_RESET,      /* f2fs.zone-reset: dev, sector */
 
-	ZT_EV_LOST, /* lost: count; marks when events were dropped. The lost.* facts have the
-		       totals. */
+	ZT_EV_LOST, /* lost: count; marks when events were dropped. The lost.* facts sum them. */
 	ZT_EV_COUNT
 };
 
@@ -155,8 +147,7 @@ enum zt_flag {
 	ZT_F_FLUSH_SEQUENCE = 1 << 11, /* the request is a step of the kernel's flush machinery */
 	ZT_F_FRONT = 1 << 12,
 	ZT_F_TIMER = 1 << 13,
-	/* A command made by a system call that blocks: all that its thread starts meanwhile is its.
-	 */
+	/* A command made by a blocking system call; it owns what its thread starts meanwhile. */
 	ZT_F_IOCTL = 1 << 14,
 	ZT_F_LINKED = 1 << 15,	 /* a command that starts only when the one before it has ended */
 	ZT_F_IMPLIED = 1 << 16,	 /* a command that the framework adds, such as a read-back */

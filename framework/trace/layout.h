@@ -38,15 +38,15 @@ struct zt_chunk_header {
 #define ZT_RECORD_WORDS 12
 
 /* Each member's name, byte offset and size in the record that zt_record_pack() makes. */
-#define ZT_RECORD_MEMBERS                                                                         \
-	{ "time", 0, 8 }, { "id", 8, 8 }, { "link", 16, 8 }, { "sector", 24, 8 },                 \
-		{ "bytes", 32, 8 }, { "value", 40, 8 }, { "extra", 48, 8 }, { "dev", 56, 4 },     \
-		{ "pid", 60, 4 }, { "flags", 64, 4 }, { "status", 68, 4 }, { "detail", 72, 4 },   \
-		{ "done-bytes", 76, 4 }, { "cpu", 80, 2 }, { "prio", 82, 2 }, { "queue", 84, 2 }, \
-		{ "cid", 86, 2 }, { "op", 88, 1 }, { "witness", 89, 1 }, { "code", 90, 1 },       \
-	{                                                                                         \
-		"text-size", 92, 4                                                                \
-	}
+/* clang-format off */
+#define ZT_RECORD_MEMBERS                                                               \
+	{ "time", 0, 8 }, { "id", 8, 8 }, { "link", 16, 8 }, { "sector", 24, 8 },       \
+	{ "bytes", 32, 8 }, { "value", 40, 8 }, { "extra", 48, 8 }, { "dev", 56, 4 },   \
+	{ "pid", 60, 4 }, { "flags", 64, 4 }, { "status", 68, 4 }, { "detail", 72, 4 }, \
+	{ "done-bytes", 76, 4 }, { "cpu", 80, 2 }, { "prio", 82, 2 },                   \
+	{ "queue", 84, 2 }, { "cid", 86, 2 }, { "op", 88, 1 }, { "witness", 89, 1 },    \
+	{ "code", 90, 1 }, { "text-size", 92, 4 }
+/* clang-format on */
 
 struct zt_record_member {
 	const char *name;

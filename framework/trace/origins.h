@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Follows commands and bios by identity, to say where a request came from. Private to the
- * correlator. */
+/* Says which command and bio a request came from, by identity. Private to the correlator. */
 #ifndef ZT_TRACE_ORIGINS_H
 #define ZT_TRACE_ORIGINS_H
 
@@ -49,8 +48,7 @@ struct zt_origins {
 bool zt_origins_add(struct zt_origins *origins, struct zt_event *event);
 /* NULL if unknown. The address holds until the next event is added. */
 struct zt_origin *zt_origins_bio(struct zt_origins *origins, uint64_t id);
-/* The command of the io_kiocb that @event links to, else of the system call that its thread is in.
- */
+/* The command of the io_kiocb that @event links to, else of its thread's system call. */
 uint32_t zt_origins_command(struct zt_origins *origins, const struct zt_event *event);
 /* The same for a new passthrough request, which a worker may send on behalf of the thread. */
 uint32_t zt_origins_claim(struct zt_origins *origins, const struct zt_event *event);

@@ -9,8 +9,7 @@
 
 /* Each format embeds this in its reader. */
 struct zt_source {
-	/* Returns 1 with an event whose text holds until the next call, 0 at the end, or an error.
-	 */
+	/* 1 with an event, whose text holds until the next call; 0 at the end; or an error. */
 	int (*next)(struct zt_source *source, struct zt_event *event, struct zt_error *err);
 	/* Frees the facts too. */
 	void (*close)(struct zt_source *source);

@@ -34,6 +34,13 @@ enum zt_order {
 /* The steps that a search may take: this many, and so many more for each action. */
 #define ZT_SEARCH_STEPS 400000
 #define ZT_SEARCH_STEPS_PER_ACTION 20
+/*
+ * A step costs more the more is in flight, so the work is bounded too, in looks at an action or a
+ * zone. A zone's share of a command on all of them earns less, since a short trace can hold many.
+ */
+#define ZT_SEARCH_LOOKS 100000000
+#define ZT_SEARCH_LOOKS_PER_ACTION 20000
+#define ZT_SEARCH_LOOKS_PER_MEMBER 200
 
 struct zt_order_search {
 	uint64_t max_steps; /* 0 for the default */
@@ -47,7 +54,6 @@ struct zt_order_search {
 	const struct zt_zone_action *culprit;
 	struct zt_zone zone;
 	struct zt_zone_usage usage;
-	size_t rivals; /* other actions in flight */
 };
 
 /* @history must be prepared. */

@@ -37,6 +37,7 @@ static bool may_pass_limit(struct search *search, const struct zt_world *world, 
 		opens = true;
 		open += !(states & ZT_IN_OPEN);
 	} while (depth);
+	spend(search, at - first);
 	return opens && open > search->rules->max_open;
 }
 
@@ -48,13 +49,15 @@ static void begin_burst(struct search *search, size_t first)
 {
 	bool closes = false, one_zone = true;
 
-	for (size_t i = 0; i < search->worlds.count && !closes; i++)
+	for (size_t i = 0; i < search->worlds.count && !closes && spend(search, 1); i++)
 		closes = may_pass_limit(search, &search->worlds.items[i], first, &one_zone);
 	search->crowded = closes && !one_zone;
 	if (!closes)
 		return;
 	zt_vec_for_each(number, &search->closable) {
 		search->lanes[*number].listed = false;
+		if (!spend(search, search->worlds.count * looks_at(search->worlds.items)))
+			return;
 		zt_vec_for_each(world, &search->worlds) {
 			struct zt_zone zone = *zone_in(search, world, *number);
 
@@ -72,34 +75,40 @@ static uint64_t position_of(const struct zt_zone_action *action)
 	return action->op == ZT_OP_APPEND ? action->landed : action->offset;
 }
 
+static void share(struct search *search)
+{
+	if (spend(search, search->worlds.count * looks_at(search->worlds.items)))
+		zt_worlds_share(&search->worlds, search->base);
+}
+
 static void start_action(struct search *search, const struct zt_zone_action *action)
 {
 	struct lane *lane = &search->lanes[action->zone];
-	struct flight flight = { action, position_of(action) };
+	struct flight flight = { action, position_of(action), NO_SLOT };
 
 	search->in_flight++;
 	if (action->uncertain) {
 		zt_vec_push(&lane->doubts, ((struct doubt){ action }));
 		zt_vec_for_each(world, &search->worlds)
-			zt_search_set_zone(search, world, action->zone,
-					   *zone_in(search, world, action->zone));
-		zt_worlds_share(&search->worlds, search->base);
+			if (spend(search, 1))
+				zt_search_set_zone(search, world, action->zone,
+						   *zone_in(search, world, action->zone));
+		share(search);
 		return;
 	}
 	if (!lane->flights.count) {
 		lane->busy_at = search->busy.count;
 		zt_vec_push(&search->busy, action->zone);
 	}
-	flight.slot = search->free_slots.count
-			      ? search->free_slots.items[--search->free_slots.count]
-			      : search->slots++;
 	zt_vec_push(&lane->flights, flight);
 	search->at_limit += zt_zone_status_is_limit(action->status);
+	search->opening += may_take_resource(action);
 }
 
 static void remove_flight(struct search *search, struct lane *lane, struct flight *flight)
 {
 	search->at_limit -= zt_zone_status_is_limit(flight->action->status);
+	search->opening -= may_take_resource(flight->action);
 	zt_vec_push(&search->free_slots, flight->slot);
 	*flight = lane->flights.items[--lane->flights.count];
 	if (lane->flights.count)
@@ -117,6 +126,7 @@ static enum zt_order land(struct search *search, const struct zt_zone_action *ac
 
 	while (goal->action != action)
 		goal++;
+	spend(search, goal - lane->flights.items);
 	result->zone = (struct zt_zone){ 0 };
 	zt_vec_for_each(world, &search->worlds)
 		zt_zone_join(&result->zone, zone_in(search, world, action->zone));
@@ -131,7 +141,7 @@ static enum zt_order land(struct search *search, const struct zt_zone_action *ac
 		struct zt_world world = search->untried.items[--search->untried.count];
 
 		zt_search_advance(search, &world, goal);
-		if (result->steps > search->max_steps)
+		if (result->steps > search->max_steps || search->looks_left < 0)
 			return ZT_ORDER_GAVE_UP;
 	}
 	emptied = search->worlds;
@@ -139,7 +149,7 @@ static enum zt_order land(struct search *search, const struct zt_zone_action *ac
 	search->fitting = emptied;
 	if (!search->worlds.count)
 		return ZT_ORDER_NONE;
-	zt_worlds_share(&search->worlds, search->base);
+	share(search);
 	remove_flight(search, lane, goal);
 	result->fitting += action->kind != ZT_ACTION_SETTLE;
 	if (result->fitted)
@@ -168,9 +178,10 @@ static bool overlaps_a_flight(const struct lane *lane, const struct zt_zone_acti
 	return false;
 }
 
-static void retire_doubts(struct lane *lane, const struct zt_zone_action *ended)
+static void retire_doubts(struct search *search, struct lane *lane,
+			  const struct zt_zone_action *ended)
 {
-	for (size_t i = lane->doubts.count; i--;) {
+	for (size_t i = lane->doubts.count; i-- && spend(search, 1 + lane->flights.count);) {
 		struct doubt *doubt = &lane->doubts.items[i];
 
 		doubt->ended |= doubt->action == ended;
@@ -185,10 +196,10 @@ static enum zt_order end_action(struct search *search, const struct zt_zone_acti
 	enum zt_order order = ZT_ORDER_FOUND;
 
 	search->result->culprit = action;
-	search->result->rivals = --search->in_flight;
+	search->in_flight--;
 	if (!action->uncertain)
 		order = land(search, action);
-	retire_doubts(lane, action);
+	retire_doubts(search, lane, action);
 	if (order == ZT_ORDER_FOUND && !search->in_flight && !within_limits(search))
 		return ZT_ORDER_OVER_LIMIT;
 	return order;
@@ -211,6 +222,16 @@ static void free_search(struct search *search)
 	zt_map_free(&search->seen);
 }
 
+static int64_t looks_allowed(const struct zt_history *history)
+{
+	int64_t looks = ZT_SEARCH_LOOKS;
+
+	zt_vec_for_each(action, &history->actions)
+		looks += action->kind == ZT_ACTION_MEMBER ? ZT_SEARCH_LOOKS_PER_MEMBER
+							  : ZT_SEARCH_LOOKS_PER_ACTION;
+	return looks;
+}
+
 enum zt_order zt_history_order(const struct zt_history *history, struct zt_order_search *search)
 {
 	const struct zt_zone_rules *rules = &history->rules;
@@ -221,6 +242,7 @@ enum zt_order zt_history_order(const struct zt_history *history, struct zt_order
 	if (!state.max_steps)
 		state.max_steps =
 			ZT_SEARCH_STEPS + ZT_SEARCH_STEPS_PER_ACTION * history->actions.count;
+	state.looks_left = looks_allowed(history);
 	state.base = zt_alloc(rules->zones, sizeof(*state.base));
 	state.lanes = zt_alloc(rules->zones, sizeof(*state.lanes));
 	for (uint32_t i = 0; i < rules->zones; i++) {
@@ -234,6 +256,11 @@ enum zt_order zt_history_order(const struct zt_history *history, struct zt_order
 			order = end_action(&state, action_at(&state, i));
 		else
 			start_action(&state, action_at(&state, i));
+		/* What was left undone for want of looks voids any other answer. */
+		if (state.looks_left < 0) {
+			search->culprit = action_at(&state, i);
+			order = ZT_ORDER_GAVE_UP;
+		}
 	}
 	free_search(&state);
 	return order;

@@ -4,12 +4,15 @@
 
 /* Looking at this many zones costs about as much as making a world. */
 #define ZONES_PER_STEP 4
+/* Trying an action on a zone costs about as much as this many looks. */
+#define LOOKS_PER_TRIAL 16
 
 void zt_search_set_zone(struct search *search, struct zt_world *world, uint32_t number,
 			struct zt_zone zone)
 {
 	struct lane *lane = &search->lanes[number];
 
+	spend(search, looks_at(world) + LOOKS_PER_TRIAL * lane->doubts.count);
 	/* Twice, since one may clear the way for another. */
 	for (int pass = lane->doubts.count > 1 ? 2 : 1; pass; pass--) {
 		if (search->crowded)
@@ -42,11 +45,12 @@ static bool is_local(const struct flight *flight, uint32_t states, bool home)
 	       !(states & ~ZT_IN_ACTIVE) && flight->position + action->sectors < action->capacity;
 }
 
-static bool keeps_to_itself(const struct search *search, const struct zt_world *world,
-			    uint32_t number, bool home)
+static bool keeps_to_itself(struct search *search, const struct zt_world *world, uint32_t number,
+			    bool home)
 {
 	const struct zt_zone *zone = zone_in(search, world, number);
 
+	spend(search, search->lanes[number].flights.count);
 	zt_vec_for_each(flight, &search->lanes[number].flights)
 		if (!zt_world_is_done(world, flight->slot) &&
 		    (!is_local(flight, zone->states, home) ||
@@ -56,7 +60,7 @@ static bool keeps_to_itself(const struct search *search, const struct zt_world *
 }
 
 /* Whether the actions in flight may meet a limit, so that their order across zones matters. */
-static bool limits_matter(const struct search *search, const struct zt_world *world)
+static bool limits_matter(struct search *search, const struct zt_world *world)
 {
 	size_t active = world->usage.active.min, explicit = world->usage.explicit.min;
 	uint32_t max_active = search->rules->max_active, max_open = search->rules->max_open;
@@ -64,9 +68,10 @@ static bool limits_matter(const struct search *search, const struct zt_world *wo
 
 	if (search->at_limit)
 		return true;
-	if ((!max_active || active + search->busy.count <= max_active) &&
-	    (!max_open || explicit + search->busy.count < max_open))
+	if (!search->opening || ((!max_active || active + search->busy.count <= max_active) &&
+				 (!max_open || explicit + search->busy.count < max_open)))
 		return false;
+	spend(search, search->in_flight);
 	zt_vec_for_each(number, &search->busy) {
 		uint32_t states = zone_in(search, world, *number)->states;
 		bool changes = false, may_be_explicit = states & ZT_IN(EXPLICIT);
@@ -78,8 +83,7 @@ static bool limits_matter(const struct search *search, const struct zt_world *wo
 				continue;
 			changes = true;
 			may_be_explicit |= action->op == ZT_OP_OPEN;
-			opens |= action->op == ZT_OP_OPEN || action->op == ZT_OP_SET_EXTENSION ||
-				 zt_action_writes(action);
+			opens |= may_take_resource(action);
 		}
 		active += changes && states & ~ZT_IN_ACTIVE;
 		explicit += changes && may_be_explicit && states != ZT_IN(EXPLICIT);
@@ -88,14 +92,15 @@ static bool limits_matter(const struct search *search, const struct zt_world *wo
 }
 
 /* Of equal actions, the one that ends first may as well go first. */
-static bool has_earlier_twin(const struct lane *lane, const struct zt_world *world,
-			     const struct flight *flight)
+static bool has_earlier_twin(struct search *search, const struct lane *lane,
+			     const struct zt_world *world, const struct flight *flight)
 {
 	const struct zt_zone_action *a = flight->action;
 
 	zt_vec_for_each(other, &lane->flights) {
 		const struct zt_zone_action *b = other->action;
 
+		spend(search, 1);
 		if ((b->end < a->end || (b->end == a->end && b < a)) && a->op == b->op &&
 		    a->kind == b->kind && a->status == b->status && a->flags == b->flags &&
 		    a->offset == b->offset && a->sectors == b->sectors && a->landed == b->landed &&
@@ -123,20 +128,37 @@ static bool is_out_of_turn(const struct flight *flight, const struct zt_zone *zo
 	       !(zone->states & (ZT_IN(EMPTY) | ZT_IN(CONVENTIONAL)));
 }
 
+static void set_done(struct search *search, struct zt_world *world, struct flight *flight)
+{
+	if (flight->slot == NO_SLOT)
+		flight->slot = search->free_slots.count
+				       ? search->free_slots.items[--search->free_slots.count]
+				       : search->slots++;
+	zt_world_set_done(world, flight->slot, true);
+}
+
+static bool fits(struct search *search, const struct zt_world *world, const struct zt_zone *zone,
+		 const struct flight *flight, struct zt_zone_outcomes *outcomes)
+{
+	return spend(search, LOOKS_PER_TRIAL) &&
+	       zt_zone_step(search->rules, &world->usage, zone, flight->action, outcomes);
+}
+
 static void absorb_lookers(struct search *search, struct zt_world *world, uint32_t number)
 {
 	const struct zt_zone *zone = zone_in(search, world, number);
 	struct zt_zone_outcomes outcomes;
 
+	spend(search, search->lanes[number].flights.count);
 	zt_vec_for_each(flight, &search->lanes[number].flights) {
 		if (!only_looks(flight->action, zone) || zt_world_is_done(world, flight->slot) ||
-		    !zt_zone_step(search->rules, &world->usage, zone, flight->action, &outcomes))
+		    !fits(search, world, zone, flight, &outcomes))
 			continue;
 		if (search->crowded)
 			zt_zone_may_be_closed(&outcomes.next);
 		if (flight->action->op == ZT_OP_READ || zt_zone_equal(&outcomes.next, zone) ||
 		    (flight->action->op == ZT_OP_WRITE && zone->wp_max >= flight->action->capacity))
-			zt_world_set_done(world, flight->slot, true);
+			set_done(search, world, flight);
 	}
 }
 
@@ -145,6 +167,7 @@ static void keep(struct search *search, zt_worlds *worlds, struct zt_world *worl
 {
 	uint64_t key = zt_world_hash(world, 2 * search->round + (worlds == &search->fitting));
 
+	spend(search, looks_at(world));
 	if ((*zt_map_at(&search->seen, key))++)
 		zt_world_free(world);
 	else
@@ -158,17 +181,18 @@ static void branch(struct search *search, const struct zt_world *world, uint32_t
 	const struct lane *lane = &search->lanes[number];
 	struct zt_zone_outcomes outcomes;
 
+	spend(search, lane->flights.count);
 	zt_vec_for_each(flight, &lane->flights) {
 		struct zt_world next;
 
 		if (is_out_of_turn(flight, zone) || flight->action->status ||
 		    zt_world_is_done(world, flight->slot) ||
-		    !zt_zone_step(search->rules, &world->usage, zone, flight->action, &outcomes) ||
-		    has_earlier_twin(lane, world, flight))
+		    !fits(search, world, zone, flight, &outcomes) ||
+		    has_earlier_twin(search, lane, world, flight))
 			continue;
 		next = zt_world_copy(world);
 		zt_search_set_zone(search, &next, number, outcomes.next);
-		zt_world_set_done(&next, flight->slot, true);
+		set_done(search, &next, flight);
 		search->result->steps++;
 		keep(search, &search->untried, &next);
 	}
@@ -186,8 +210,8 @@ void zt_search_advance(struct search *search, struct zt_world *world, const stru
 		keep(search, &search->fitting, world);
 		return;
 	}
-	coupled = search->busy.count > 1 && limits_matter(search, world) &&
-		  !keeps_to_itself(search, world, home, true);
+	coupled = search->busy.count > 1 && !keeps_to_itself(search, world, home, true) &&
+		  limits_matter(search, world);
 	search->result->steps += coupled ? search->busy.count / ZONES_PER_STEP : 0;
 	for (size_t i = 0; coupled && i < search->busy.count; i++)
 		absorb_lookers(search, world, search->busy.items[i]);

@@ -7,6 +7,9 @@
 #include "zone/history.h"
 #include "zone/world.h"
 
+/* A flight gets its slot only once it takes effect in some world, so that worlds stay small. */
+#define NO_SLOT UINT32_MAX
+
 struct flight {
 	const struct zt_zone_action *action;
 	uint64_t position; /* the write pointer that it needs, or ZT_NO_SECTOR */
@@ -40,17 +43,38 @@ struct search {
 	uint32_t slots;
 	size_t in_flight;
 	size_t at_limit; /* flights that a limit refused */
+	size_t opening;	 /* flights that may take a resource */
 	bool crowded;	 /* in this burst, zones may close each other */
 	zt_worlds worlds, untried, fitting;
 	struct zt_map seen;
 	uint64_t round;
 	uint64_t max_steps;
+	int64_t looks_left;
 };
 
 static inline const struct zt_zone *zone_in(const struct search *search,
 					    const struct zt_world *world, uint32_t zone)
 {
 	return zt_world_zone(world, search->base, zone);
+}
+
+/* Returns whether the search may go on. */
+static inline bool spend(struct search *search, uint64_t looks)
+{
+	search->looks_left -= (int64_t)looks;
+	return search->looks_left >= 0;
+}
+
+/* What it costs to copy, hash or compare a world. */
+static inline uint64_t looks_at(const struct zt_world *world)
+{
+	return 8 * (1 + world->changes.count) + world->done.count;
+}
+
+static inline bool may_take_resource(const struct zt_zone_action *action)
+{
+	return !action->status && (action->op == ZT_OP_OPEN || action->op == ZT_OP_SET_EXTENSION ||
+				   zt_action_writes(action));
 }
 
 /* Uncertain actions, and the closing of zones in a crowd, may follow any change: it adds them. */
