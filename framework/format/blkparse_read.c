@@ -58,6 +58,15 @@ static int refuse_stray_line(struct reader *reader, struct zt_error *err)
 	return fail_at_line(reader, "the line is no event of blkparse's", err);
 }
 
+/* Else all the later lines would pass for the first one's process name. */
+static bool holds_another_line(const char *line)
+{
+	const char *rest = strchr(line, '\r');
+	uint32_t dev;
+
+	return rest && zt_scan_text(&rest, "\r") && zt_scan_dev(&rest, &dev);
+}
+
 /* Returns 1 with a line that holds until the next call, or 0 at the end. */
 static int read_line(struct reader *reader, char **line, struct zt_error *err)
 {
@@ -90,6 +99,8 @@ static int read_line(struct reader *reader, char **line, struct zt_error *err)
 	if (end - *line > ZT_MAX_LINE_BYTES)
 		return refuse_long_line(reader, err);
 	*end = '\0';
+	if (holds_another_line(*line))
+		return zt_fail_at(err, &reader->place, "lines end in a carriage return alone");
 	if (reader->place.line == 1 && zt_starts_with(*line, "\xef\xbb\xbf"))
 		*line += 3;
 	return 1;

@@ -79,6 +79,9 @@ test_damage_is_named_and_never_passes() {
 	sed '7s/^/junk/' text >bad.txt
 	expect_exit 2 "$ZT" show bad.txt
 	expect_text err "bad.txt:7: corrupt at offset"
+	tr '\n' '\r' <"$DATA/every-action.txt" >bad.txt
+	expect_exit 2 "$ZT" show bad.txt
+	expect_text err "bad.txt:1: lines end in a carriage return alone"
 	expect_exit 2 "$ZT" show "$TOP/Makefile"
 	expect_text err "not a trace"
 }
