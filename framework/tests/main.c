@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs the Check suites; CK_RUN_SUITE=NAME picks one. */
-#include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/temporary.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "tests/suite.h"
@@ -32,19 +32,13 @@ const char *zt_test_path(const char *name)
 	return *zt_vec_last(&paths);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	return remove(path);
-}
-
 int main(void)
 {
-	const char *temporary = getenv("TMPDIR");
+	struct zt_error err;
 	bool passed;
 
-	scratch = zt_format("%s/zonetest-unit-XXXXXX", temporary ? temporary : "/tmp");
-	if (!mkdtemp(scratch)) {
-		perror(scratch);
+	if (zt_temporary_folder(NULL, &scratch, &err)) {
+		fprintf(stderr, "%s\n", err.message);
 		return EXIT_FAILURE;
 	}
 	srunner_run_all(runner, CK_ENV);
@@ -52,6 +46,6 @@ int main(void)
 	printf("%d passed, %d failed\n", srunner_ntests_run(runner) - srunner_ntests_failed(runner),
 	       srunner_ntests_failed(runner));
 	srunner_free(runner);
-	nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	zt_temporary_remove(scratch);
 	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
