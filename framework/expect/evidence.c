@@ -47,6 +47,12 @@ void zt_judge_evidence(const struct zt_trace *trace, struct zt_verdict *verdict)
 	static const struct zt_claim counted = { .check = "evidence.uncounted",
 						 .what = "the capture counted its losses",
 						 .broken = true };
+	static const struct zt_claim known = {
+		.check = "evidence.unread",
+		.what = "this zonetest knows every kind of event in the trace",
+		.broken = true
+	};
+	const char *unread = zt_facts_get(&trace->facts, "unread");
 	const char *incomplete = zt_facts_get(&trace->facts, "incomplete");
 	const char *filtered = zt_facts_get(&trace->facts, "filtered");
 	uint64_t lost = 0;
@@ -59,5 +65,9 @@ void zt_judge_evidence(const struct zt_trace *trace, struct zt_verdict *verdict)
 		report_loss(&trace->facts, lost, verdict);
 	if (filtered)
 		zt_verdict_add(verdict, &unfiltered, "no mask or filter\n%s", filtered);
+	if (unread)
+		zt_verdict_add(verdict, &known,
+			       "no event left out\n%s; judge it with the release that wrote it",
+			       unread);
 	require_exit_statuses(trace, verdict);
 }

@@ -85,6 +85,7 @@ END_TEST
 
 static const char *const mistakes[][2] = {
 	{ "has:zone.plg", "did you mean 'zone.plug'" },
+	{ "!has:guest", "unknown feature" },
 	{ "kernal=6", "did you mean 'kernel'" },
 	{ "route=blok", "did you mean 'block'" },
 	{ "kernel", "is no condition" },

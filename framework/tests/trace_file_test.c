@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "expect/judges.h"
 #include "tests/script.h"
 #include "tests/suite.h"
 #include "trace/file.h"
@@ -250,6 +251,7 @@ START_TEST(reads_what_a_later_release_may_write)
 				     "\0\x09\0\0\0\0\0\0"
 				     "\xc8\x04\0\0"
 				     "\0\x03\0\0\0\0\0\0";
+	struct zt_verdict verdict = { 0 };
 	struct zt_text file = { 0 };
 	struct zt_source *source;
 	struct zt_trace trace;
@@ -268,6 +270,10 @@ START_TEST(reads_what_a_later_release_may_write)
 	ck_assert_uint_eq(trace.events.items[0].op, ZT_OP_APPEND);
 	ck_assert_uint_eq(trace.events.items[1].op, ZT_OP_UNKNOWN);
 	ck_assert_uint_eq(trace.events.items[1].time, 6);
+	zt_judge_evidence(&trace, &verdict);
+	ck_assert_int_eq(verdict.outcome, ZT_BROKEN);
+	ck_assert_str_eq(verdict.findings.items[0].check, "evidence.unread");
+	zt_verdict_free(&verdict);
 	zt_trace_free(&trace);
 	zt_text_free(&file);
 }

@@ -58,13 +58,11 @@ static const char *const known_features[] = {
 	"write-cache",
 	"fua",
 	"qemu",
-	"guest",
 	"zde",
 	"zrwa",
 	"pi",
 	"metadata",
 	"poll",
-	"poll-queues",
 	"write-plugging",
 	"write-zeroes",
 	"uring-reset-all",
@@ -76,7 +74,7 @@ static const char *const known_features[] = {
 	"blk-tracer",
 };
 
-static const char *const free_form_prefixes[] = { "program:", "filesystem:", "module:" };
+static const char *const free_form_prefixes[] = { "program:", "filesystem:" };
 
 enum order {
 	LESS = 1,

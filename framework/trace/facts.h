@@ -24,6 +24,7 @@
  *   lost.ring, lost.skipped, lost.map, lost.*    events lost, by cause; absent where unknown
  *   filtered                           the capture left events out on request; the value says how
  *   incomplete                         the trace is cut off, or its run could not be carried out
+ *   unread                             events of kinds that the reader does not know
  *   misplaced                          events that a streaming reader could not put in order
  *   format                             zt, blktrace, blktrace2 or blkparse; set by the reader
  */

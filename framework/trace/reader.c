@@ -322,9 +322,11 @@ static void tell_shortcomings(struct reader *reader)
 			reader->name, reader->read);
 		zt_facts_set(&reader->source.facts, "incomplete", "the file is cut off");
 	}
-	if (reader->skipped)
+	if (reader->skipped) {
 		zt_warn("%s: left out %" PRIu64 " events of kinds that this zonetest does not know",
 			reader->name, reader->skipped);
+		zt_facts_set_number(&reader->source.facts, "unread", reader->skipped);
+	}
 	if (misplaced) {
 		zt_warn("%s: %" PRIu64
 			" events are stored too far from their place to be put in time order",
