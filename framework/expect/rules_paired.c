@@ -156,7 +156,7 @@ static void judge_depth(const struct zt_trial *trial, const pairs *found)
 	}
 	zt_vec_sort_by_key(&ends);
 	zt_vec_for_each(start, &starts) {
-		int64_t depth;
+		uint64_t depth;
 
 		while (ended < ends.count && ends.items[ended].index < start->index)
 			--*zt_map_at(&depths, ends.items[ended++].group);
