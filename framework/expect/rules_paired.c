@@ -142,7 +142,7 @@ static void judge_depth(const struct zt_trial *trial, const pairs *found)
 	struct zt_map depths = { 0 };
 	const struct zt_event *deepest = NULL;
 	size_t ended = 0;
-	int64_t most = 0;
+	uint64_t most = 0;
 
 	/* Pairs are in the order of their starts. */
 	zt_vec_for_each(pair, found) {
@@ -160,13 +160,13 @@ static void judge_depth(const struct zt_trial *trial, const pairs *found)
 
 		while (ended < ends.count && ends.items[ended].index < start->index)
 			--*zt_map_at(&depths, ends.items[ended++].group);
-		depth = (int64_t)++ * zt_map_at(&depths, start->group);
+		depth = ++*zt_map_at(&depths, start->group);
 		if (depth > most) {
 			most = depth;
 			deepest = &events[start->index];
 		}
 	}
-	zt_trial_compare(trial, deepest, most, NULL);
+	zt_trial_compare(trial, deepest, (int64_t)most, NULL);
 	zt_map_free(&depths);
 	zt_vec_free(&starts);
 	zt_vec_free(&ends);
