@@ -33,19 +33,19 @@ FAST_PROBE(bio_getrq, "block_getrq", ZT_EV_GETRQ)
 	send_bio_event(ZT_EV_GETRQ, (void *)args[0], 0, typed);
 }
 
-PROBE(bio_back_merge, "raw_tp/block_bio_backmerge", ZT_EV_MERGE)
+PROBE(bio_back_merge, "block_bio_backmerge", ZT_EV_MERGE)
 {
 	send_bio_event(ZT_EV_MERGE, (void *)args[0], 0, typed);
 }
 
-PROBE(bio_front_merge, "raw_tp/block_bio_frontmerge", ZT_EV_MERGE)
+PROBE(bio_front_merge, "block_bio_frontmerge", ZT_EV_MERGE)
 {
 	send_bio_event(ZT_EV_MERGE, (void *)args[0], ZT_F_FRONT, typed);
 }
 
 /* Device-mapper makes no front piece: it passes what is left of the bio, which then links to
  * itself. */
-PROBE(bio_split, "raw_tp/block_split", ZT_EV_SPLIT)
+PROBE(bio_split, "block_split", ZT_EV_SPLIT)
 {
 	struct zt_record record = { .kind = ZT_EV_SPLIT };
 	const struct bio *piece = (void *)args[0];
@@ -60,7 +60,7 @@ PROBE(bio_split, "raw_tp/block_split", ZT_EV_SPLIT)
 	emit(&record, ZT_RECORD_LONG);
 }
 
-PROBE(bio_remap, "raw_tp/block_bio_remap", ZT_EV_REMAP)
+PROBE(bio_remap, "block_bio_remap", ZT_EV_REMAP)
 {
 	struct zt_record record = { .kind = ZT_EV_REMAP,
 				    .extra = (__u32)args[1],
@@ -73,7 +73,7 @@ PROBE(bio_remap, "raw_tp/block_bio_remap", ZT_EV_REMAP)
 	emit(&record, ZT_RECORD_LONG);
 }
 
-PROBE(bio_complete, "raw_tp/block_bio_complete", ZT_EV_BIO_COMPLETE)
+PROBE(bio_complete, "block_bio_complete", ZT_EV_BIO_COMPLETE)
 {
 	const struct request_queue *queue = (void *)args[0];
 	const struct bio *bio = (void *)args[1];

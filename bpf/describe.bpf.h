@@ -30,7 +30,6 @@ enum {
 #define NVME_FUA (1U << 30)
 #define NVME_SELECT_ALL (1U << 8)
 #define NVME_ALLOCATE_ZRWA (1U << 9)
-#define NVME_STATUS_CODE 0x7ff
 
 /* Tables rather than branches, each of which the verifier would follow to the program's end. */
 static const __u8 op_of_opcode[256] = {

@@ -58,27 +58,27 @@ SEPARATE int send_page_write(__u64 page, __u64 io_address)
 	return 0;
 }
 
-PROBE(f2fs_page, "raw_tp/f2fs_submit_page_write", ZT_EV_F2FS_WRITE)
+PROBE(f2fs_page, "f2fs_submit_page_write", ZT_EV_F2FS_WRITE)
 {
 	send_page_write(args[0], args[1]);
 }
 
-PROBE(f2fs_folio, "raw_tp/f2fs_submit_folio_write", ZT_EV_F2FS_WRITE)
+PROBE(f2fs_folio, "f2fs_submit_folio_write", ZT_EV_F2FS_WRITE)
 {
 	send_page_write(args[0], args[1]);
 }
 
-PROBE(f2fs_page_in_place, "raw_tp/f2fs_submit_page_bio", ZT_EV_F2FS_WRITE)
+PROBE(f2fs_page_in_place, "f2fs_submit_page_bio", ZT_EV_F2FS_WRITE)
 {
 	send_page_write(args[0], args[1]);
 }
 
-PROBE(f2fs_folio_in_place, "raw_tp/f2fs_submit_folio_bio", ZT_EV_F2FS_WRITE)
+PROBE(f2fs_folio_in_place, "f2fs_submit_folio_bio", ZT_EV_F2FS_WRITE)
 {
 	send_page_write(args[0], args[1]);
 }
 
-PROBE(f2fs_checkpoint, "raw_tp/f2fs_write_checkpoint", ZT_EV_F2FS_CHECKPOINT)
+PROBE(f2fs_checkpoint, "f2fs_write_checkpoint", ZT_EV_F2FS_CHECKPOINT)
 {
 	const struct super_block *sb = (void *)args[0];
 	struct zt_record record = { .kind = ZT_EV_F2FS_CHECKPOINT, .dev = READ(sb, s_dev) };
@@ -91,7 +91,7 @@ PROBE(f2fs_checkpoint, "raw_tp/f2fs_write_checkpoint", ZT_EV_F2FS_CHECKPOINT)
 }
 
 /* F2FS's blocks are as large as pages. */
-PROBE(f2fs_zone_reset, "raw_tp/f2fs_issue_reset_zone", ZT_EV_F2FS_RESET)
+PROBE(f2fs_zone_reset, "f2fs_issue_reset_zone", ZT_EV_F2FS_RESET)
 {
 	const struct block_device *bdev = (void *)args[0];
 	const struct zt_layers_settings *set = get_settings();

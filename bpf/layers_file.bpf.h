@@ -276,7 +276,7 @@ static __noinline bool begin_walk(struct page_walk *walk, const struct bio *bio)
 }
 
 /* Attached after the storage probes, so this follows the bio's block.queue. */
-PROBE(file_io, "raw_tp/block_bio_queue", ZT_EV_FILE_IO)
+PROBE(file_io, "block_bio_queue", ZT_EV_FILE_IO)
 {
 	struct page_walk walk = { .bio = args[0] };
 

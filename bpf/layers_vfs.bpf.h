@@ -32,7 +32,7 @@ static __always_inline void send_path_event(enum zt_kind kind, const struct inod
 	send_path(kind, (__u64)inode, (__u64)dentry);
 }
 
-PROBE(vfs_open, "fentry/vfs_open", ZT_EV_VFS_OPEN)
+FUNCTION_PROBE(vfs_open, "fentry/vfs_open", ZT_EV_VFS_OPEN)
 {
 	const struct path *path = (void *)argument(args, 0);
 	const struct file *file = (void *)argument(args, 1);
@@ -43,7 +43,7 @@ PROBE(vfs_open, "fentry/vfs_open", ZT_EV_VFS_OPEN)
 }
 
 /* By then the old dentry has the new name. */
-PROBE(vfs_rename, "fexit/vfs_rename", ZT_EV_VFS_RENAME)
+FUNCTION_PROBE(vfs_rename, "fexit/vfs_rename", ZT_EV_VFS_RENAME)
 {
 	const struct renamedata *data = (void *)argument(args, 0);
 	const struct dentry *dentry = READ(data, old_dentry);
@@ -53,7 +53,7 @@ PROBE(vfs_rename, "fexit/vfs_rename", ZT_EV_VFS_RENAME)
 }
 
 /* Afterwards the dentry has no inode, though the caller still holds it. */
-PROBE(vfs_unlink, "fentry/vfs_unlink", ZT_EV_VFS_UNLINK)
+FUNCTION_PROBE(vfs_unlink, "fentry/vfs_unlink", ZT_EV_VFS_UNLINK)
 {
 	const struct dentry *dentry = (void *)argument(args, 2);
 	const struct inode *inode = READ(dentry, d_inode);
@@ -63,7 +63,7 @@ PROBE(vfs_unlink, "fentry/vfs_unlink", ZT_EV_VFS_UNLINK)
 		thread->unlinking = (__u64)inode;
 }
 
-PROBE(vfs_unlink_done, "fexit/vfs_unlink", ZT_EV_VFS_UNLINK)
+FUNCTION_PROBE(vfs_unlink_done, "fexit/vfs_unlink", ZT_EV_VFS_UNLINK)
 {
 	struct thread *thread = find_thread();
 	const struct inode *inode = thread ? (void *)thread->unlinking : NULL;
@@ -112,37 +112,37 @@ static __always_inline void send_inner_fsync(enum zt_kind kind, const __u64 *arg
 		send_inode_event(kind, inode, 0, status);
 }
 
-PROBE(fsync_call, "fentry/" SYSCALL("fsync"), ZT_EV_VFS_FSYNC)
+FUNCTION_PROBE(fsync_call, "fentry/" SYSCALL("fsync"), ZT_EV_VFS_FSYNC)
 {
 	begin_fsync_call(args);
 }
 
-PROBE(fsync_call_done, "fexit/" SYSCALL("fsync"), ZT_EV_VFS_FSYNC_DONE)
+FUNCTION_PROBE(fsync_call_done, "fexit/" SYSCALL("fsync"), ZT_EV_VFS_FSYNC_DONE)
 {
 	end_fsync_call(args);
 }
 
-PROBE(fdatasync_call, "fentry/" SYSCALL("fdatasync"), ZT_EV_VFS_FSYNC)
+FUNCTION_PROBE(fdatasync_call, "fentry/" SYSCALL("fdatasync"), ZT_EV_VFS_FSYNC)
 {
 	begin_fsync_call(args);
 }
 
-PROBE(fdatasync_call_done, "fexit/" SYSCALL("fdatasync"), ZT_EV_VFS_FSYNC_DONE)
+FUNCTION_PROBE(fdatasync_call_done, "fexit/" SYSCALL("fdatasync"), ZT_EV_VFS_FSYNC_DONE)
 {
 	end_fsync_call(args);
 }
 
-PROBE(fsync_range, "fentry/vfs_fsync_range", ZT_EV_VFS_FSYNC)
+FUNCTION_PROBE(fsync_range, "fentry/vfs_fsync_range", ZT_EV_VFS_FSYNC)
 {
 	send_inner_fsync(ZT_EV_VFS_FSYNC, args, 0);
 }
 
-PROBE(fsync_range_done, "fexit/vfs_fsync_range", ZT_EV_VFS_FSYNC_DONE)
+FUNCTION_PROBE(fsync_range_done, "fexit/vfs_fsync_range", ZT_EV_VFS_FSYNC_DONE)
 {
 	send_inner_fsync(ZT_EV_VFS_FSYNC_DONE, args, (int)args[4]);
 }
 
-PROBE(write_hint, "fexit/" SYSCALL("fcntl"), ZT_EV_VFS_HINT)
+FUNCTION_PROBE(write_hint, "fexit/" SYSCALL("fcntl"), ZT_EV_VFS_HINT)
 {
 	const void *regs = (void *)argument(args, 0);
 	const struct inode *inode;
@@ -156,7 +156,7 @@ PROBE(write_hint, "fexit/" SYSCALL("fcntl"), ZT_EV_VFS_HINT)
 }
 
 /* The writeback tracepoints see only the flusher threads; fsync and reclaim pass here too. */
-PROBE(writeback, "fentry/do_writepages", ZT_EV_WRITEBACK)
+FUNCTION_PROBE(writeback, "fentry/do_writepages", ZT_EV_WRITEBACK)
 {
 	const struct address_space *mapping = (void *)argument(args, 0);
 	const struct writeback_control *wbc = (void *)argument(args, 1);
@@ -166,7 +166,7 @@ PROBE(writeback, "fentry/do_writepages", ZT_EV_WRITEBACK)
 		count_loss();
 }
 
-PROBE(writeback_done, "fexit/do_writepages", ZT_EV_WRITEBACK)
+FUNCTION_PROBE(writeback_done, "fexit/do_writepages", ZT_EV_WRITEBACK)
 {
 	const struct address_space *mapping = (void *)argument(args, 0);
 	const struct writeback_control *wbc = (void *)argument(args, 1);

@@ -13,7 +13,7 @@ static __always_inline void describe_driver_side(struct zt_record *record, const
 	record->queue = READ(rq, mq_hctx, queue_num) + 1;
 }
 
-PROBE(nvme_setup, "raw_tp/nvme_setup_cmd", ZT_EV_NVME_SETUP)
+PROBE(nvme_setup, "nvme_setup_cmd", ZT_EV_NVME_SETUP)
 {
 	struct zt_record record = { .kind = ZT_EV_NVME_SETUP };
 	const struct request *rq = (void *)args[0];
@@ -25,7 +25,7 @@ PROBE(nvme_setup, "raw_tp/nvme_setup_cmd", ZT_EV_NVME_SETUP)
 	emit(&record, ZT_RECORD_LONG);
 }
 
-PROBE(nvme_complete, "raw_tp/nvme_complete_rq", ZT_EV_NVME_COMPLETE)
+PROBE(nvme_complete, "nvme_complete_rq", ZT_EV_NVME_COMPLETE)
 {
 	struct zt_record record = { .kind = ZT_EV_NVME_COMPLETE };
 	const struct request *rq = (void *)args[0];
@@ -35,12 +35,12 @@ PROBE(nvme_complete, "raw_tp/nvme_complete_rq", ZT_EV_NVME_COMPLETE)
 		return;
 	describe_driver_side(&record, rq);
 	record.link = 0;
-	record.status = READ(request, status) & NVME_STATUS_CODE;
+	record.status = READ(request, status) & ZT_NVME_STATUS_MASK;
 	record.code = READ(request, retries);
 	emit(&record, ZT_RECORD_LONG);
 }
 
-PROBE(nvme_timed_out, "fentry/nvme_timeout", ZT_EV_NVME_TIMEOUT)
+FUNCTION_PROBE(nvme_timed_out, "fentry/nvme_timeout", ZT_EV_NVME_TIMEOUT)
 {
 	struct zt_record record = { .kind = ZT_EV_NVME_TIMEOUT };
 	const struct request *rq = (void *)args[0];
@@ -85,7 +85,7 @@ static __always_inline struct poll_tally *own_poll_tally(void)
 	return tally;
 }
 
-PROBE(nvme_reaped, "raw_tp/nvme_sq", ZT_EV_POLL)
+PROBE(nvme_reaped, "nvme_sq", ZT_EV_POLL)
 {
 	const struct request *rq = (void *)args[0];
 	struct zt_record record = { 0 };
@@ -101,7 +101,7 @@ PROBE(nvme_reaped, "raw_tp/nvme_sq", ZT_EV_POLL)
 	tally->found++;
 }
 
-PROBE(nvme_polled, "fexit/nvme_poll", ZT_EV_POLL)
+FUNCTION_PROBE(nvme_polled, "fexit/nvme_poll", ZT_EV_POLL)
 {
 	const struct blk_mq_hw_ctx *context = (void *)args[0];
 	struct zt_record record = { .kind = ZT_EV_POLL };

@@ -78,7 +78,10 @@ static __always_inline bool is_my_turn(const void *args, enum zt_kind kind, cons
 
 _Static_assert(ZT_EV_COUNT <= 64, "a kind must fit a mask, and with a copy's number a byte");
 
-#define PROBE_COPY(name, section, kind, copy, typed)                 \
+#define DECLARE_BODY(name) static __always_inline void name(const __u64 *args, const bool typed)
+
+/* A copy that holds the whole body. */
+#define WHOLE_COPY(name, section, kind, copy, typed)                 \
 	SEC(section) int name##_##copy(__u64 *args)                  \
 	{                                                            \
 		if (is_my_turn(args, kind, copy) && control.running) \
@@ -86,22 +89,68 @@ _Static_assert(ZT_EV_COUNT <= 64, "a kind must fit a mask, and with a copy's num
 		return 0;                                            \
 	}
 
-#define PROBE_COPIES(name, first_section, section, kind, first_is_typed)       \
-	static __always_inline void name(const __u64 *args, const bool typed); \
-	PROBE_COPY(name, first_section, kind, 0, first_is_typed)               \
-	PROBE_COPY(name, section, kind, 1, false)                              \
-	PROBE_COPY(name, section, kind, 2, false)                              \
-	PROBE_COPY(name, section, kind, 3, false)                              \
-	static __always_inline void name(const __u64 *args, const bool typed)
+/*
+ * A copy that jumps to the body, so that the verifier checks that only once. The kernel's guard
+ * against recursion covers the attached program alone.
+ */
+#define SHORT_COPY(name, tracepoint, kind, copy)                              \
+	SEC("raw_tp/" tracepoint) int name##_##copy(__u64 *args)              \
+	{                                                                     \
+		if (is_my_turn(args, kind, copy) && control.running) {        \
+			bpf_tail_call(args, &name##_jump, control.body_slot); \
+			count_loss();                                         \
+		}                                                             \
+		return 0;                                                     \
+	}
 
-/* Followed by a body that sees the hook's @args. @section is raw_tp/, fentry/ or fexit/NAME. */
-#define PROBE(name, section, kind) PROBE_COPIES(name, section, section, kind, false)
+/*
+ * The body's own jump leads nowhere. Without one, Linux 6.13 and later give it a single stack for
+ * each CPU, which nested calls would share.
+ */
+#define SHARED_BODY(name, tracepoint)                          \
+	struct {                                               \
+		__uint(type, BPF_MAP_TYPE_PROG_ARRAY);         \
+		__uint(max_entries, 1);                        \
+		__uint(key_size, sizeof(__u32));               \
+		__uint(value_size, sizeof(__u32));             \
+	} name##_jump SEC(".maps");                            \
+	DECLARE_BODY(name);                                    \
+	SEC("raw_tp/" tracepoint) int name##_body(__u64 *args) \
+	{                                                      \
+		name(args, false);                             \
+		bpf_tail_call(args, &name##_jump, 1);          \
+		return 0;                                      \
+	}
+
+#define SPARE_COPIES(name, tracepoint, kind)  \
+	SHORT_COPY(name, tracepoint, kind, 1) \
+	SHORT_COPY(name, tracepoint, kind, 2) \
+	SHORT_COPY(name, tracepoint, kind, 3)
+
+/* Each of these is followed by a body that sees the hook's @args. */
+#define PROBE(name, tracepoint, kind)         \
+	SHARED_BODY(name, tracepoint)         \
+	SHORT_COPY(name, tracepoint, kind, 0) \
+	SPARE_COPIES(name, tracepoint, kind)  \
+	DECLARE_BODY(name)
 
 /*
  * For the tracepoints that every request passes. In the first copy @typed is true, and FIELD() is
  * a plain load. That runs several times faster, but takes the verifier much longer.
  */
-#define FAST_PROBE(name, tracepoint, kind) \
-	PROBE_COPIES(name, "tp_btf/" tracepoint, "raw_tp/" tracepoint, kind, true)
+#define FAST_PROBE(name, tracepoint, kind)                    \
+	SHARED_BODY(name, tracepoint)                         \
+	WHOLE_COPY(name, "tp_btf/" tracepoint, kind, 0, true) \
+	SPARE_COPIES(name, tracepoint, kind)                  \
+	DECLARE_BODY(name)
+
+/* @section is fentry/NAME or fexit/NAME. */
+#define FUNCTION_PROBE(name, section, kind)       \
+	DECLARE_BODY(name);                       \
+	WHOLE_COPY(name, section, kind, 0, false) \
+	WHOLE_COPY(name, section, kind, 1, false) \
+	WHOLE_COPY(name, section, kind, 2, false) \
+	WHOLE_COPY(name, section, kind, 3, false) \
+	DECLARE_BODY(name)
 
 #endif

@@ -167,7 +167,7 @@ FAST_PROBE(rq_insert, "block_rq_insert", ZT_EV_INSERT)
 		emit(&record, ZT_RECORD_SHORT);
 }
 
-PROBE(rq_merge, "raw_tp/block_rq_merge", ZT_EV_REQUEST_MERGE)
+PROBE(rq_merge, "block_rq_merge", ZT_EV_REQUEST_MERGE)
 {
 	send_request_event(ZT_EV_REQUEST_MERGE, (void *)args[0]);
 }
@@ -177,7 +177,7 @@ FAST_PROBE(rq_issue, "block_rq_issue", ZT_EV_ISSUE)
 	send_issue((void *)args[0], typed);
 }
 
-PROBE(rq_requeue, "raw_tp/block_rq_requeue", ZT_EV_REQUEUE)
+PROBE(rq_requeue, "block_rq_requeue", ZT_EV_REQUEUE)
 {
 	send_request_event(ZT_EV_REQUEUE, (void *)args[0]);
 }
@@ -187,7 +187,7 @@ FAST_PROBE(rq_complete, "block_rq_complete", ZT_EV_COMPLETE)
 	send_end(ZT_EV_COMPLETE, args, typed);
 }
 
-PROBE(rq_error, "raw_tp/block_rq_error", ZT_EV_ERROR)
+PROBE(rq_error, "block_rq_error", ZT_EV_ERROR)
 {
 	send_end(ZT_EV_ERROR, args, false);
 }

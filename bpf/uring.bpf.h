@@ -151,24 +151,24 @@ static __noinline void send_uring_complete(const struct io_kiocb *req, const str
 		emit(&record, ZT_RECORD_LONG);
 }
 
-PROBE(uring_submit_sqe, "raw_tp/io_uring_submit_sqe", ZT_EV_URING_SUBMIT)
+PROBE(uring_submit_sqe, "io_uring_submit_sqe", ZT_EV_URING_SUBMIT)
 {
 	send_uring_submit((void *)args[0]);
 }
 
-PROBE(uring_submit_req, "raw_tp/io_uring_submit_req", ZT_EV_URING_SUBMIT)
+PROBE(uring_submit_req, "io_uring_submit_req", ZT_EV_URING_SUBMIT)
 {
 	send_uring_submit((void *)args[0]);
 }
 
-PROBE(uring_complete_fields, "raw_tp/io_uring_complete", ZT_EV_URING_COMPLETE)
+PROBE(uring_complete_fields, "io_uring_complete", ZT_EV_URING_COMPLETE)
 {
 	struct uring_cqe cqe = { .user_data = args[2], .res = args[3], .extra = args[5] };
 
 	send_uring_complete((void *)args[1], &cqe);
 }
 
-PROBE(uring_complete_cqe, "raw_tp/io_uring_complete", ZT_EV_URING_COMPLETE)
+PROBE(uring_complete_cqe, "io_uring_complete", ZT_EV_URING_COMPLETE)
 {
 	const struct io_ring_ctx *context = (void *)args[0];
 	struct uring_cqe cqe = { 0 };

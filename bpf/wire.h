@@ -78,7 +78,8 @@ struct zt_control {
 
 	/* Set once. */
 	__u32 flush_sequence_flag;
-	__u64 wanted; /* a bit for each kind of event */
+	__u32 body_slot; /* 0; for a constant, the kernel would patch each jump's code, slowly */
+	__u64 wanted;	 /* a bit for each kind of event */
 	__u8 copied[ZT_EV_COUNT];
 	__u32 chunk_mask;
 	__u32 ring_limit; /* short of the ring's size by room for writers that race */

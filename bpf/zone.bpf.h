@@ -21,12 +21,12 @@ static __noinline void send_plug_event(enum zt_kind kind, const struct request_q
 		emit(&record, ZT_RECORD_SHORT);
 }
 
-PROBE(zone_plug, "raw_tp/disk_zone_wplug_add_bio", ZT_EV_ZONE_PLUG)
+PROBE(zone_plug, "disk_zone_wplug_add_bio", ZT_EV_ZONE_PLUG)
 {
 	send_plug_event(ZT_EV_ZONE_PLUG, (void *)args[0], args[2], args[3]);
 }
 
-PROBE(zone_unplug, "raw_tp/blk_zone_wplug_bio", ZT_EV_ZONE_UNPLUG)
+PROBE(zone_unplug, "blk_zone_wplug_bio", ZT_EV_ZONE_UNPLUG)
 {
 	send_plug_event(ZT_EV_ZONE_UNPLUG, (void *)args[0], args[2], args[3]);
 }
@@ -42,7 +42,7 @@ struct {
 	__uint(value_size, ZT_RECORD_LONG);
 } offered_bios SEC(".maps");
 
-PROBE(zone_offer, "fentry/blk_zone_plug_bio", ZT_EV_ZONE_PLUG)
+FUNCTION_PROBE(zone_offer, "fentry/blk_zone_plug_bio", ZT_EV_ZONE_PLUG)
 {
 	struct zt_record record = { .kind = ZT_EV_ZONE_PLUG };
 	__u32 thread = current_thread();
@@ -64,7 +64,7 @@ static __always_inline void withdraw_offer(const struct bio *bio)
 		offered->id = 0;
 }
 
-PROBE(zone_answer, "fexit/blk_zone_plug_bio", ZT_EV_ZONE_PLUG)
+FUNCTION_PROBE(zone_answer, "fexit/blk_zone_plug_bio", ZT_EV_ZONE_PLUG)
 {
 	__u32 thread = current_thread();
 	struct zt_record *offered = bpf_map_lookup_elem(&offered_bios, &thread);
@@ -77,7 +77,7 @@ PROBE(zone_answer, "fexit/blk_zone_plug_bio", ZT_EV_ZONE_PLUG)
 }
 
 /* Also called for a bio that goes straight through, but then the zone is not yet plugged. */
-PROBE(zone_prepare, "fentry/blk_zone_wplug_prepare_bio", ZT_EV_ZONE_UNPLUG)
+FUNCTION_PROBE(zone_prepare, "fentry/blk_zone_wplug_prepare_bio", ZT_EV_ZONE_UNPLUG)
 {
 	const struct blk_zone_wplug *plug = (void *)args[0];
 	struct zt_record record = { .kind = ZT_EV_ZONE_UNPLUG };
@@ -88,7 +88,7 @@ PROBE(zone_prepare, "fentry/blk_zone_wplug_prepare_bio", ZT_EV_ZONE_UNPLUG)
 }
 
 /* The tracepoint passes the bio of the range's last zone, and the range's length. */
-PROBE(zone_mgmt, "raw_tp/blkdev_zone_mgmt", ZT_EV_ZONE_MGMT)
+PROBE(zone_mgmt, "blkdev_zone_mgmt", ZT_EV_ZONE_MGMT)
 {
 	struct zt_record record = { .kind = ZT_EV_ZONE_MGMT };
 	const struct bio *last = (void *)args[0];
@@ -102,7 +102,7 @@ PROBE(zone_mgmt, "raw_tp/blkdev_zone_mgmt", ZT_EV_ZONE_MGMT)
 	emit(&record, ZT_RECORD_SHORT);
 }
 
-PROBE(zone_append_update, "raw_tp/blk_zone_append_update_request_bio", ZT_EV_ZONE_APPEND_UPDATE)
+PROBE(zone_append_update, "blk_zone_append_update_request_bio", ZT_EV_ZONE_APPEND_UPDATE)
 {
 	struct zt_record record = { .kind = ZT_EV_ZONE_APPEND_UPDATE };
 	const struct request *rq = (void *)args[0];

@@ -49,6 +49,26 @@ static struct bpf_program *find_copy(const struct bpf_object *object, const stru
 	return bpf_object__find_program_by_name(object, name);
 }
 
+/* Both are NULL for a probe whose copies are all whole. */
+struct shared_body {
+	struct bpf_program *program;
+	struct bpf_map *jump;
+};
+
+static struct shared_body find_body(const struct bpf_object *object, const struct zt_probe *probe)
+{
+	ZT_AUTOFREE char *program = zt_format("%s_body", probe->name);
+	ZT_AUTOFREE char *jump = zt_format("%s_jump", probe->name);
+
+	return (struct shared_body){ bpf_object__find_program_by_name(object, program),
+				     bpf_object__find_map_by_name(object, jump) };
+}
+
+static bool jumps_to_body(const struct bpf_program *program)
+{
+	return bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+}
+
 static bool hooks_function(const struct bpf_program *program)
 {
 	const char *section = bpf_program__section_name(program);
@@ -77,7 +97,7 @@ static unsigned int copies_needed(const struct zt_loader *loader, const struct z
 	if (!(loader->wanted & (ZT_KIND_BIT(probe->kind) | probe->assists)) ||
 	    (probe->is_useful && !probe->is_useful()) || !has_hook(loader->btf, probe, first))
 		return 0;
-	if (probe->context == ZT_IN_ONE_WORKER)
+	if (probe->context == ZT_IN_ONE_WORKER || getenv("ZT_BPF_NO_SPARES"))
 		return 1;
 	if (tracepoints_are_preemptible())
 		return ZT_MAX_COPIES;
@@ -87,7 +107,9 @@ static unsigned int copies_needed(const struct zt_loader *loader, const struct z
 static int choose_programs(const struct zt_loader *loader, struct bpf_object *object,
 			   const struct zt_probe *probe, struct zt_error *err)
 {
+	struct shared_body body = find_body(object, probe);
 	unsigned int copies = 0;
+	bool needs_body = false;
 
 	for (unsigned int copy = 0; copy < ZT_MAX_COPIES; copy++) {
 		struct bpf_program *program = find_copy(object, probe, copy);
@@ -97,6 +119,11 @@ static int choose_programs(const struct zt_loader *loader, struct bpf_object *ob
 		if (!copy)
 			copies = copies_needed(loader, probe, program);
 		bpf_program__set_autoload(program, copy < copies);
+		needs_body |= copy < copies && jumps_to_body(program);
+	}
+	if (body.program) {
+		bpf_program__set_autoload(body.program, needs_body);
+		bpf_map__set_autocreate(body.jump, needs_body);
 	}
 	return 0;
 }
@@ -136,6 +163,21 @@ static int map_control(struct zt_loader *loader, struct bpf_object *object, stru
 	loader->control = control;
 	loader->control->wanted = loader->wanted;
 	loader->ring_fd = bpf_object__find_map_fd_by_name(object, "ring");
+	return 0;
+}
+
+static int connect_body(const struct bpf_object *object, const struct zt_probe *probe,
+			struct zt_error *err)
+{
+	struct shared_body body = find_body(object, probe);
+	uint32_t slot = 0;
+	int fd;
+
+	if (!body.program || !bpf_program__autoload(body.program))
+		return 0;
+	fd = bpf_program__fd(body.program);
+	if (bpf_map_update_elem(bpf_map__fd(body.jump), &slot, &fd, BPF_ANY))
+		return fail_bpf(err, -errno, "connect the probe", probe->name);
 	return 0;
 }
 
@@ -195,7 +237,8 @@ int zt_loader_add(struct zt_loader *loader, const struct zt_probe_set *set, stru
 	if (!loader->control)
 		result = map_control(loader, object, err);
 	for (size_t i = 0; !result && i < set->count; i++)
-		result = attach_probe(loader, object, &set->probes[i], err);
+		result = connect_body(object, &set->probes[i], err)
+				 ?: attach_probe(loader, object, &set->probes[i], err);
 	return result;
 }
 

@@ -7,7 +7,6 @@
 #include "capture/witness_parts.h"
 
 #define CONTROL_FUA 0x4000
-#define STATUS_CODE 0x7ff
 
 static const struct {
 	const char *start;
@@ -140,7 +139,7 @@ bool zt_scan_nvme_event(struct zt_tracer *tracer, const char *text, struct zt_ev
 		event->landed = value_of(&scan, " res=") * (tracer->block_size / ZT_SECTOR_BYTES);
 		event->retries = value_of(&scan, " retries=");
 		event->detail = value_of(&scan, " status=");
-		event->status = (int32_t)(event->detail & STATUS_CODE);
+		event->status = (int32_t)(event->detail & ZT_NVME_STATUS_MASK);
 		tracer->answered += event->status < ZT_NVME_HOST_STATUS;
 	}
 	return scan.whole;

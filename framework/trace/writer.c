@@ -102,22 +102,14 @@ struct zt_writer *zt_writer_start(FILE *stream, const struct zt_facts *facts)
 	return writer;
 }
 
-/* This runs for each event of a recording, so every instruction in it counts. */
-int zt_writer_add(void *context, const struct zt_event *event)
+/* Stores the words that differ from the kind's last ones, and returns where they end. */
+static inline unsigned char *put_record(unsigned char *restrict start, uint64_t *restrict last,
+					const struct zt_event *restrict event, uint32_t text_size)
 {
-	struct zt_writer *writer = context;
-	unsigned char *start = writer->events + writer->used;
 	unsigned char *at = start + sizeof(uint32_t);
 	uint64_t words[ZT_RECORD_WORDS];
 	uint32_t head = event->kind;
-	uint32_t text_size = 0;
-	uint64_t *last;
 
-	if (head >= ZT_EV_COUNT)
-		return -EINVAL;
-	if (event->text)
-		text_size = ZT_MIN(zt_event_text_size(event), ZT_MAX_TEXT_BYTES) + 1;
-	last = writer->last[head];
 	zt_record_pack(words, event, text_size);
 #pragma GCC unroll 12
 	for (int i = 0; i < ZT_RECORD_WORDS; i++) {
@@ -132,14 +124,44 @@ int zt_writer_add(void *context, const struct zt_event *event)
 	}
 	head = htole32(head);
 	memcpy(start, &head, sizeof(head));
-	if (text_size) {
-		at = mempcpy(at, event->text, text_size - 1);
-		*at++ = 0;
-	}
-	writer->used = (size_t)(at - writer->events);
-	if (writer->used >= CHUNK_TARGET_BYTES)
-		write_events(writer);
+	return at;
+}
+
+__attribute__((noinline)) static int end_chunk(struct zt_writer *writer)
+{
+	write_events(writer);
 	return writer->error;
+}
+
+static inline int advance(struct zt_writer *writer, const unsigned char *end)
+{
+	writer->used = (size_t)(end - writer->events);
+	return writer->used >= CHUNK_TARGET_BYTES ? end_chunk(writer) : writer->error;
+}
+
+__attribute__((noinline)) static int add_with_text(struct zt_writer *writer,
+						   const struct zt_event *event)
+{
+	uint32_t length = ZT_MIN(zt_event_text_size(event), ZT_MAX_TEXT_BYTES);
+	unsigned char *at = put_record(writer->events + writer->used, writer->last[event->kind],
+				       event, length + 1);
+
+	at = mempcpy(at, event->text, length);
+	*at++ = 0;
+	return advance(writer, at);
+}
+
+/* This runs for each event of a recording, so what is rare stays out of line. */
+int zt_writer_add(void *context, const struct zt_event *event)
+{
+	struct zt_writer *writer = context;
+
+	if (event->kind >= ZT_EV_COUNT)
+		return -EINVAL;
+	if (event->text)
+		return add_with_text(writer, event);
+	return advance(writer, put_record(writer->events + writer->used, writer->last[event->kind],
+					  event, 0));
 }
 
 int zt_writer_flush(struct zt_writer *writer)
