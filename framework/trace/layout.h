@@ -37,7 +37,7 @@ struct zt_chunk_header {
 #define ZT_MAX_RECORD_WORDS 24
 #define ZT_RECORD_WORDS 12
 
-/* Each member's name, byte offset and size in the record that zt_record_pack() makes. */
+/* Each member's name, byte offset and size in the record that zt_record_word() gives. */
 /* clang-format off */
 #define ZT_RECORD_MEMBERS                                                               \
 	{ "time", 0, 8 }, { "id", 8, 8 }, { "link", 16, 8 }, { "sector", 24, 8 },       \
@@ -54,23 +54,37 @@ struct zt_record_member {
 	unsigned int size;
 };
 
-/* @text_size counts the NUL, and is 0 for no text. */
-static inline void zt_record_pack(uint64_t *words, const struct zt_event *event, uint32_t text_size)
+/* One word at a time, so that the writer holds few in registers. @text_size counts the NUL. */
+static inline uint64_t zt_record_word(const struct zt_event *event, uint32_t text_size, int index)
 {
-	words[0] = event->time;
-	words[1] = event->id;
-	words[2] = event->link;
-	words[3] = event->sector;
-	words[4] = event->bytes;
-	words[5] = event->value;
-	words[6] = event->extra;
-	words[7] = event->dev | (uint64_t)event->pid << 32;
-	words[8] = event->flags | (uint64_t)(uint32_t)event->status << 32;
-	words[9] = event->detail | (uint64_t)event->done_bytes << 32;
-	words[10] = event->cpu | (uint64_t)event->prio << 16 | (uint64_t)event->queue << 32 |
-		    (uint64_t)event->cid << 48;
-	words[11] = event->op | (uint64_t)event->witness << 8 | (uint64_t)event->code << 16 |
-		    (uint64_t)text_size << 32;
+	switch (index) {
+	case 0:
+		return event->time;
+	case 1:
+		return event->id;
+	case 2:
+		return event->link;
+	case 3:
+		return event->sector;
+	case 4:
+		return event->bytes;
+	case 5:
+		return event->value;
+	case 6:
+		return event->extra;
+	case 7:
+		return event->dev | (uint64_t)event->pid << 32;
+	case 8:
+		return event->flags | (uint64_t)(uint32_t)event->status << 32;
+	case 9:
+		return event->detail | (uint64_t)event->done_bytes << 32;
+	case 10:
+		return event->cpu | (uint64_t)event->prio << 16 | (uint64_t)event->queue << 32 |
+		       (uint64_t)event->cid << 48;
+	default:
+		return event->op | (uint64_t)event->witness << 8 | (uint64_t)event->code << 16 |
+		       (uint64_t)text_size << 32;
+	}
 }
 
 /* Returns the text size. */

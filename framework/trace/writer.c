@@ -103,21 +103,20 @@ struct zt_writer *zt_writer_start(FILE *stream, const struct zt_facts *facts)
 }
 
 /* Stores the words that differ from the kind's last ones, and returns where they end. */
-static inline unsigned char *put_record(unsigned char *restrict start, uint64_t *restrict last,
-					const struct zt_event *restrict event, uint32_t text_size)
+static inline unsigned char *put_record(unsigned char *start, uint64_t *last,
+					const struct zt_event *event, uint32_t text_size)
 {
 	unsigned char *at = start + sizeof(uint32_t);
-	uint64_t words[ZT_RECORD_WORDS];
 	uint32_t head = event->kind;
 
-	zt_record_pack(words, event, text_size);
 #pragma GCC unroll 12
 	for (int i = 0; i < ZT_RECORD_WORDS; i++) {
-		uint64_t stored = htole64(words[i]);
+		uint64_t word = zt_record_word(event, text_size, i);
+		uint64_t stored = htole64(word);
 
-		if (words[i] == last[i])
+		if (word == last[i])
 			continue;
-		last[i] = words[i];
+		last[i] = word;
 		head |= 1U << (ZT_KIND_BITS + i);
 		memcpy(at, &stored, sizeof(stored));
 		at += sizeof(stored);
