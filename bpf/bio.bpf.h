@@ -43,8 +43,7 @@ PROBE(bio_front_merge, "block_bio_frontmerge", ZT_EV_MERGE)
 	send_bio_event(ZT_EV_MERGE, (void *)args[0], ZT_F_FRONT, typed);
 }
 
-/* Device-mapper makes no front piece: it passes what is left of the bio, which then links to
- * itself. */
+/* Device-mapper makes no front piece: it passes the rest of the bio, which links to itself. */
 PROBE(bio_split, "block_split", ZT_EV_SPLIT)
 {
 	struct zt_record record = { .kind = ZT_EV_SPLIT };

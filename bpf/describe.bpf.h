@@ -200,8 +200,7 @@ static __always_inline bool describe_request(struct zt_record *record, const str
 	record->link = (__u64)first;
 	record->sector = FIELD(rq, __sector);
 	record->bytes = FIELD(rq, __data_len);
-	/* An empty write has lost its preflush flag by now. One that had data keeps its segments.
-	 */
+	/* An empty write has lost its preflush flag by now; one with data keeps its segments. */
 	if (!record->bytes && (record->op == ZT_OP_FLUSH ||
 			       (record->op == ZT_OP_WRITE && !READ(rq, nr_phys_segments)))) {
 		record->op = ZT_OP_FLUSH;

@@ -33,7 +33,7 @@
 #define OFFSET_OF(type, field) \
 	__builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_BYTE_OFFSET)
 #define HAS_FIELD(type, field) __builtin_preserve_field_info(((type *)0)->field, BPF_FIELD_EXISTS)
-#define CONTAINER_OF(member, type, field) ((type *)((char *)(member)-OFFSET_OF(type, field)))
+#define CONTAINER_OF(member, type, field) ((type *)(((char *)(member)) - OFFSET_OF(type, field)))
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

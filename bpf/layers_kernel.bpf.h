@@ -199,7 +199,7 @@ struct f2fs_io_info {
 
 #define ELEMENT(array, index)                  \
 	((__typeof__(array))((char *)(array) + \
-			     (__u64)(index)*bpf_core_type_size(__typeof__(*(array)))))
+			     ((__u64)(index)) * bpf_core_type_size(__typeof__(*(array)))))
 
 /* A hook's argument as a plain number, which may be handed to a function that is SEPARATE. */
 static __always_inline __u64 argument(const __u64 *args, const int index)

@@ -10,8 +10,7 @@
 
 struct zt_layers_settings {
 	__u64 page_shift;
-	__u64 f2fs_moving_mask; /* the bits of a page's private word, when F2FS's collector has it
-				 */
+	__u64 f2fs_moving_mask; /* in a page's private word, while F2FS's collector has it */
 };
 
 struct zt_file_key {

@@ -139,8 +139,7 @@ static __always_inline void send_end(enum zt_kind kind, const __u64 *args, const
 		emit(&record, ZT_RECORD_SHORT);
 		return;
 	}
-	/* The driver has put the landing in place of the request's sector. The bio still has its
-	 * own. */
+	/* The driver has put the landing in the request's sector. The bio still has its own. */
 	if (!(record.flags & ZT_F_PASSTHROUGH)) {
 		record.value = record.status ? ZT_NO_LANDING : record.sector;
 		record.sector = READ(rq, bio, bi_iter.bi_sector);

@@ -15,11 +15,7 @@
 #include "layers.skel.h"
 #include "trace/schema.h"
 
-#define F2FS_WRITE_PROBE(name)                                                     \
-	{                                                                          \
-		name, ZT_EV_F2FS_WRITE, .module = "f2fs",                          \
-					.also_sends = ZT_KIND_BIT(ZT_EV_F2FS_MOVE) \
-	}
+#define F2FS_WRITE ZT_EV_F2FS_WRITE, .module = "f2fs", .also_sends = ZT_KIND_BIT(ZT_EV_F2FS_MOVE)
 
 struct zt_layers {
 	struct bpf_object *object;
@@ -45,10 +41,10 @@ static const struct zt_probe probes[] = {
 	{ "writeback", ZT_EV_WRITEBACK, .arguments = 2 },
 	{ "writeback_done", ZT_EV_WRITEBACK, .arguments = 2 },
 
-	F2FS_WRITE_PROBE("f2fs_page"),
-	F2FS_WRITE_PROBE("f2fs_folio"),
-	F2FS_WRITE_PROBE("f2fs_page_in_place"),
-	F2FS_WRITE_PROBE("f2fs_folio_in_place"),
+	{ "f2fs_page", F2FS_WRITE },
+	{ "f2fs_folio", F2FS_WRITE },
+	{ "f2fs_page_in_place", F2FS_WRITE },
+	{ "f2fs_folio_in_place", F2FS_WRITE },
 	{ "f2fs_checkpoint", ZT_EV_F2FS_CHECKPOINT, .module = "f2fs", .arguments = 3 },
 	{ "f2fs_zone_reset", ZT_EV_F2FS_RESET, .module = "f2fs", .arguments = 2 },
 };

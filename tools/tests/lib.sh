@@ -78,7 +78,7 @@ at_exit() {
 # or until "rmdir $config".
 own_disk() {
 	local setting
-	config=/sys/kernel/config/nullb/own
+	config=/sys/kernel/config/nullb/own$((++own_disks))
 	modprobe null_blk nr_devices=0
 	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
 	mkdir "$config"
@@ -86,7 +86,7 @@ own_disk() {
 	for setting in size=64 blocksize=4096 irqmode=0 "$@" power=1; do
 		echo "${setting#*=}" >"$config/${setting%=*}"
 	done
-	disk=/dev/own
+	disk=/dev/${config##*/}
 	[ -b "$disk" ] || disk=/dev/nullb$(<"$config/index")
 }
 

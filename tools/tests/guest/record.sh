@@ -103,7 +103,14 @@ test_integrity_fields_and_zone_categories() {
 test_blkparse_reads_the_live_stream_of_one_partition() {
 	local part
 	own_disk memory_backed=1
-	addpart "$disk" 1 2048 4096
+	# A partition table with one entry: 512 blocks from block 256.
+	{
+		head -c 450 /dev/zero
+		printf '\203\0\0\0\0\1\0\0\0\2\0\0'
+		head -c 48 /dev/zero
+		printf '\125\252'
+	} | dd of="$disk" conv=fsync status=none
+	partx -u "$disk"
 	part=$(echo "/sys/class/block/${disk##*/}/${disk##*/}"*1)
 	"$ZT" record -d "/dev/${part##*/}" -o - -- bash -c "$(declare -f read_blocks)
 		read_blocks /dev/${part##*/} 3; read_blocks $disk 5 1000; echo noise" 2>err |
@@ -174,4 +181,37 @@ test_every_event_is_either_kept_or_counted() {
 		dd if="$disk" of=/dev/null bs=4K count=3000 iflag=direct status=none
 	expect_text err 'to a full ring (raise -b or -n)'
 	"$ZT" stats --json t.zt | jq -e '.lost > 0 and .lost + .actions.D == 3000'
+}
+
+reads_of() {
+	awk '{ print $1 }' "/sys/block/${1##*/}/stat"
+}
+
+# record_nested STATUS DISK DISK: the second's interrupts cut into the first's completions.
+# Sets $reads to the number of the first's; the second has 1500.
+record_nested() {
+	reads=$(reads_of "$2")
+	expect_exit "$1" "$ZT" record -d "$2" -d "$3" --events block.complete,block.error -o t.zt -- \
+		fio --direct=1 --thread --cpus_allowed=0 --exitall --ignore_error=EIO --output=/dev/null \
+		--name=in-thread --filename="$2" --time_based --runtime=60 \
+		--name=in-interrupt --filename="$3" --size=6000K
+	reads=$(($(reads_of "$2") - reads))
+}
+
+# Every read fails, since block.error's copies share a body and block.complete's first has its own.
+test_a_skipped_program_is_rescued_or_else_counted() {
+	local first kind
+	own_disk badblocks=+0-131071
+	first=$disk
+	own_disk badblocks=+0-131071 irqmode=2 completion_nsec=500000
+	record_nested 0 "$first" "$disk"
+	"$ZT" show --kind lost t.zt | grep -E 'rescued=[1-9]'
+	for kind in block.complete block.error; do
+		expect_equal "$("$ZT" show t.zt --kind $kind |
+			awk -v second="$(tr : , <"/sys/block/${disk##*/}/dev")" \
+				'!/^#/ { count[index($0, " " second " ") > 0]++ } END { print count[0], count[1] }')" "$reads 1500"
+	done
+	ZT_BPF_NO_SPARES=1 record_nested 125 "$first" "$disk"
+	grep -E ' [1-9][0-9]* skipped by the kernel' err
+	expect_equal "$("$ZT" stats --json t.zt | jq '.events + .lost')" $((2 * (reads + 1500)))
 }
