@@ -4,6 +4,7 @@
 
 #include <ftw.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "base/text.h"
 
 #define OPEN_FOLDERS 16
+#define WATCHER_STACK_BYTES (256UL << 10)
 
 struct temporary {
 	struct temporary *next;
@@ -86,5 +88,38 @@ void zt_temporary_remove_all(void)
 	pthread_mutex_lock(&lock);
 	for (const struct temporary *each = temporaries; each; each = each->next)
 		remove_tree(each->path);
-	pthread_mutex_unlock(&lock);
+	/* The lock is kept, so that no other thread starts a new file. */
+}
+
+static void *await_signal(void *signals)
+{
+	int number;
+
+	sigwait(signals, &number);
+	zt_temporary_remove_all();
+	pthread_sigmask(SIG_UNBLOCK, signals, NULL);
+	raise(number);
+	return NULL;
+}
+
+void zt_temporary_remove_on_signal(void)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+	static sigset_t signals;
+	struct sigaction action;
+	pthread_attr_t small;
+	pthread_t thread;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ZT_COUNT(numbers); i++)
+		if (!sigaction(numbers[i], NULL, &action) && action.sa_handler == SIG_DFL)
+			sigaddset(&signals, numbers[i]);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, WATCHER_STACK_BYTES);
+	if (pthread_create(&thread, &small, await_signal, &signals))
+		pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+	else
+		pthread_detach(thread);
+	pthread_attr_destroy(&small);
 }

@@ -13,5 +13,10 @@ int zt_temporary_folder(const char *parent, char **path, struct zt_error *err);
 void zt_temporary_remove(const char *path);
 /* For a process that must end at once. Calls no zt_alloc(). */
 void zt_temporary_remove_all(void);
+/*
+ * Lets Ctrl-C, SIGTERM or a hang-up remove them all before it ends the process. Only for a process
+ * with no other thread yet, that starts no program: both would inherit blocked signals.
+ */
+void zt_temporary_remove_on_signal(void);
 
 #endif

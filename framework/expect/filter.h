@@ -64,6 +64,9 @@ const char *zt_filter_unknown_zone(const struct zt_filter *filter, const struct 
 /* Keeps the events of @set that pass, and returns the first that did not, or NULL. */
 const struct zt_event *zt_filter_apply(const struct zt_filter *filter, const struct zt_view *view,
 				       zt_event_set *set);
+/* How many of @set the filters would keep or drop by an operation that the format does not tell. */
+size_t zt_filters_count_untold(const zt_filters *filters, const struct zt_view *view,
+			       const zt_event_set *set);
 void zt_filters_free(zt_filters *filters);
 
 #endif

@@ -86,14 +86,31 @@ static char *find_obstacle(const struct zt_trial *trial)
 	return property ? zt_strdup(property) : NULL;
 }
 
+static void report_obstacle(const struct zt_trial *trial, const char *obstacle)
+{
+	ZT_AUTOFREE char *text = zt_format("evidence for this rule\n%s", obstacle);
+
+	add_finding(trial, NULL, true, text);
+}
+
+static bool can_be_filtered(const struct zt_trial *trial, const zt_event_set *set)
+{
+	size_t untold = zt_filters_count_untold(&trial->rule->filters, trial->view, set);
+	ZT_AUTOFREE char *obstacle = NULL;
+
+	if (!untold)
+		return true;
+	obstacle = zt_format("the format does not tell the operation of %zu such events", untold);
+	report_obstacle(trial, obstacle);
+	return false;
+}
+
 static bool can_be_judged(const struct zt_trial *trial)
 {
 	ZT_AUTOFREE char *obstacle = find_obstacle(trial);
 
 	if (obstacle) {
-		ZT_AUTOFREE char *text = zt_format("evidence for this rule\n%s", obstacle);
-
-		add_finding(trial, NULL, true, text);
+		report_obstacle(trial, obstacle);
 		return false;
 	}
 	zt_vec_for_each(filter, &trial->rule->filters) {
@@ -108,7 +125,8 @@ static bool can_be_judged(const struct zt_trial *trial)
 	return true;
 }
 
-static void select_and_count(const struct zt_trial *trial, uint32_t step, zt_event_set *set)
+/* Gives whether the set could be selected. */
+static bool select_and_count(const struct zt_trial *trial, uint32_t step, zt_event_set *set)
 {
 	const struct zt_rule *rule = trial->rule;
 	const struct zt_view *view = trial->view;
@@ -120,10 +138,12 @@ static void select_and_count(const struct zt_trial *trial, uint32_t step, zt_eve
 	zt_list_for_each(event, view->trace, view->trace->by_kind[rule->kind])
 		if (zt_view_in_step(view, event, step))
 			zt_vec_push(set, event);
+	if (!can_be_filtered(trial, set))
+		return false;
 	zt_vec_for_each(filter, &rule->filters)
 		nearest_miss = zt_filter_apply(filter, view, set) ?: nearest_miss;
 	if ((int64_t)set->count >= least && (int64_t)set->count <= most)
-		return;
+		return true;
 	if (least == most)
 		wanted = zt_format("%" PRId64, least);
 	else if ((int64_t)set->count < least)
@@ -133,6 +153,7 @@ static void select_and_count(const struct zt_trial *trial, uint32_t step, zt_eve
 	zt_trial_fail(trial,
 		      most >= 0 && (int64_t)set->count > most ? set->items[most] : nearest_miss,
 		      "%s such events\n%zu", wanted, set->count);
+	return true;
 }
 
 /* The latest set of this name that applied. */
@@ -166,7 +187,8 @@ static void run_on_sets(const struct judging *judging, const struct zt_trial *tr
 			zt_vec_push(&sets, &selection->events);
 		}
 	}
-	if (sets.count && sets.count == trial->rule->sets.count)
+	if (sets.count && sets.count == trial->rule->sets.count &&
+	    can_be_filtered(trial, sets.items[0]))
 		zt_trial_run(trial, sets.items);
 	zt_vec_free(&sets);
 }
@@ -207,7 +229,7 @@ static void judge_rule(const struct judging *judging, const struct zt_rule *rule
 		return;
 	judging->verdict->judged++;
 	if (rule->type == ZT_RULE_COUNT)
-		select_and_count(&trial, step, &selection->events);
+		selection->usable = select_and_count(&trial, step, &selection->events);
 	else if (rule->type == ZT_RULE_GOLDEN)
 		zt_golden_judge(&trial, step);
 	else

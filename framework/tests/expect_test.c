@@ -147,6 +147,37 @@ START_TEST(what_the_trace_cannot_answer_is_broken)
 }
 END_TEST
 
+#define UNTOLD "does not tell the operation"
+
+/* The same resets, appends and passthrough commands, in each version. */
+static const struct {
+	const char *stem;
+	const char *rule;
+	enum zt_outcome outcome;
+	const char *told;
+} by_operation[] = {
+	{ "ops-6.12", "none block.issue op=reset route=block", ZT_BROKEN, UNTOLD },
+	{ "ops-6.12", "none block.issue op=append route=block", ZT_BROKEN, UNTOLD },
+	{ "ops-6.12", "a = some block.issue\nall a op!=finish", ZT_BROKEN, UNTOLD },
+	{ "ops-6.12", "some block.issue op=write|append route=block", ZT_PASSED, "" },
+	{ "ops-6.12", "none block.issue op=reset route=block bytes>0", ZT_PASSED, "" },
+	{ "ops-v8", "none block.issue op=reset route=block", ZT_FAILED, "such events" },
+	{ "ops-v8", "none block.issue op=offline route=passthrough", ZT_BROKEN, UNTOLD },
+};
+
+START_TEST(an_operation_that_the_format_hides_is_not_guessed)
+{
+	ZT_AUTOFREE char *path = zt_format(ZT_TEST_DATA "blktrace/%s", by_operation[_i].stem);
+	struct zt_trace trace = { 0 };
+	struct zt_error err;
+
+	ck_assert_ok(zt_trace_open(&trace, path, &err), &err);
+	require_verdict(&trace, by_operation[_i].rule, by_operation[_i].outcome,
+			by_operation[_i].told);
+	zt_trace_free(&trace);
+}
+END_TEST
+
 START_TEST(zone_reports_alone_are_nothing_to_judge)
 {
 	struct zt_trace trace = { 0 };
@@ -310,6 +341,8 @@ ZT_SUITE(expect)
 	tcase_add_test(tests, missing_evidence_is_broken);
 	tcase_add_loop_test(tests, what_the_trace_cannot_answer_is_broken, 0,
 			    ZT_COUNT(unanswerable));
+	tcase_add_loop_test(tests, an_operation_that_the_format_hides_is_not_guessed, 0,
+			    ZT_COUNT(by_operation));
 	tcase_add_test(tests, zone_reports_alone_are_nothing_to_judge);
 	tcase_add_test(tests, marks_excuse_only_their_own_failure);
 	tcase_add_test(tests, kernel_warnings_fail_unless_declared);

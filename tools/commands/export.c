@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/lexer.h"
+#include "base/temporary.h"
 #include "format/blktrace.h"
 #include "format/fio.h"
 #include "format/open.h"
@@ -102,6 +103,7 @@ static int run(const struct cli_args *args)
 
 	if (!format_name || !output || !*output)
 		return cli_complain(CLI_BAD_INPUT, "export needs --format F and -o OUT");
+	zt_temporary_remove_on_signal();
 	for (size_t i = 0; i < ZT_COUNT(formats); i++) {
 		if (!strcmp(formats[i].name, format_name))
 			return export(&formats[i], &args->operands);

@@ -62,6 +62,27 @@ test_an_export_to_a_full_disk_leaves_the_earlier_one() {
 	done
 }
 
+test_an_interrupted_export_leaves_only_the_earlier_one() {
+	local signal pid status
+	mkdir to
+	echo earlier >to/set.blktrace.0
+	mkfifo pipe
+	for signal in INT TERM HUP; do
+		env --default-signal "$ZT" export - --format blktrace -o to/set <pipe &
+		pid=$! status=0
+		exec 3>pipe
+		cat "$TOP/framework/tests/data/blktrace/ops-6.12.blktrace.0" >&3
+		for _ in {1..1200}; do
+			[ -e "to/set.blktrace.0.$pid.part" ] || sleep 0.05
+		done
+		[ -e "to/set.blktrace.0.$pid.part" ] || fail 'the export did not begin'
+		kill -"$signal" $pid
+		wait $pid || status=$?
+		exec 3>&-
+		expect_equal "$(kill -l $status) $(ls to) $(<to/set.blktrace.0)" "$signal set.blktrace.0 earlier"
+	done
+}
+
 # As for any filter, the signal ends it without a word.
 test_a_closed_pipe_ends_every_command_that_prints() {
 	local command
