@@ -56,6 +56,7 @@ void zt_judge(const struct zt_trace *trace, const struct zt_expect *expect,
 
 	*verdict = (struct zt_verdict){ .leniency = &leniency };
 	zt_judge_workload(trace, verdict);
+	zt_judge_kernel_log(trace, verdict);
 	/* A crash takes the other evidence with it. */
 	if (!crashed(trace))
 		judge_all(trace, expect, verdict);

@@ -11,6 +11,7 @@ struct zt_inquiry;
 void zt_judge_evidence(const struct zt_trace *trace, struct zt_verdict *verdict);
 /* The case's own wishes held, nothing crashed or stuck, and the kernel log is clean. */
 void zt_judge_workload(const struct zt_trace *trace, struct zt_verdict *verdict);
+void zt_judge_kernel_log(const struct zt_trace *trace, struct zt_verdict *verdict);
 /* Each request's events come in a legal order, and each issue ends exactly once. */
 void zt_judge_requests(const struct zt_inquiry *inquiry);
 /* Each request's events agree with one another in operation, place, size and status. */

@@ -239,6 +239,40 @@ START_TEST(kernel_warnings_fail_unless_declared)
 }
 END_TEST
 
+#define CUT "------------[ cut here ]------------"
+#define END "---[ end trace 0000000000000000 ]---"
+#define OURS "WARNING: CPU: 1 PID: 131 at block/mq-deadline.c:548 dd_exit_sched+0xdb/0xf0"
+#define OTHER "WARNING: CPU: 0 PID: 9 at block/blk-mq.c:1 blk_mq_start_request+0x1/0x2"
+
+static const struct {
+	const char *lines[9];
+	enum zt_outcome outcome;
+	const char *told;
+} warnings[] = {
+	{ { CUT, "statistics", OURS, "Call Trace:", END }, ZT_KNOWN_BUG, "why" },
+	{ { CUT, OTHER, " dd_exit_sched+0x1", END }, ZT_FAILED, OTHER },
+	{ { CUT, OURS, END, CUT, OTHER, END }, ZT_FAILED, OTHER },
+	{ { CUT, OURS, OTHER, END }, ZT_FAILED, "cut here" },
+	{ { CUT, OURS, END, "nvme0: resetting" }, ZT_FAILED, "resetting" },
+	{ { CUT, OURS, "nvme0: resetting" }, ZT_FAILED, "cut here" },
+};
+
+START_TEST(a_mark_excuses_one_whole_warning)
+{
+	struct zt_trace trace;
+
+	load(&trace);
+	for (const char *const *line = warnings[_i].lines; *line; line++)
+		zt_trace_add(&trace, &(struct zt_event){
+					     .kind = ZT_EV_KERNEL_LOG, .level = 4, .text = *line });
+	zt_trace_index(&trace);
+	require_verdict(&trace,
+			"known-bug kernel=6.12 check=log text=*dd_exit_sched* \"why\"\ninvariants",
+			warnings[_i].outcome, warnings[_i].told);
+	zt_trace_free(&trace);
+}
+END_TEST
+
 static const char *const mistakes[][2] = {
 	{ "ordr a < b", "x:1:1: unknown rule 'ordr'; did you mean 'order'?" },
 	{ "\n1 nvme.stup", "x:2:3: unknown" },
@@ -346,6 +380,7 @@ ZT_SUITE(expect)
 	tcase_add_test(tests, zone_reports_alone_are_nothing_to_judge);
 	tcase_add_test(tests, marks_excuse_only_their_own_failure);
 	tcase_add_test(tests, kernel_warnings_fail_unless_declared);
+	tcase_add_loop_test(tests, a_mark_excuses_one_whole_warning, 0, ZT_COUNT(warnings));
 	tcase_add_loop_test(tests, mistake_is_named, 0, ZT_COUNT(mistakes));
 	tcase_add_test(tests, bless_writes_only_golden_blocks);
 	tcase_add_test(tests, bless_splits_by_fact_or_refuses);

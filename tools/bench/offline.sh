@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# stats, show and check against blkparse and btt; how they and export grow; their peak memory.
+# stats, show and check against blkparse and btt; how they, diff and export grow; their peak memory.
 # Costs are CPU time, the least of $ROUNDS runs.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -62,6 +62,10 @@ for events in 100000 1000000; do
 	times=$((1000000 / events))
 	"$generate" append $events >appends.zt
 	measure "check $events" $times "$ZT" check appends.zt "$here/twenty-rules.expect"
+	measure "diff $events" $times "$ZT" diff appends.zt appends.zt
+	for format in fio html otf2 perfetto; do
+		measure "export to $format $events" $times "$ZT" export appends.zt --format $format -o $format
+	done
 done
 measure blkparse 1 blkparse -i 5000000
 measure dump 1 blkparse -i 5000000 -O -d dump
@@ -77,7 +81,9 @@ ratio 'check with 20 rules against blkparse -O -d, 1M events' "${cost[check 1000
 	"${cost[short-dump]}" 'at most 1x'
 ratio 'the same against blkparse -d, which also prints' "${cost[check 1000000]}" \
 	"${cost[short-dump-and-text]}" 'at most 1x'
-ratio 'check at ten times the events' "${cost[check 1000000]}" "${cost[check 100000]}" 'linear'
+for job in check diff 'export to '{fio,html,otf2,perfetto}; do
+	ratio "$job at ten times the events" "${cost[$job 1000000]}" "${cost[$job 100000]}" 'linear'
+done
 for job in stats 'stats of a .zt' 'show --format blkparse' 'show of a .zt' 'export to blktrace'; do
 	ratio "$job at ten times the events" "${cost[$job 5000000]}" "${cost[$job 500000]}" \
 		'at most 11x'

@@ -4,6 +4,7 @@
 set -euo pipefail
 ZT=${ZT:-$(dirname "$0")/../../build/zonetest}
 rounds=${ROUNDS:-5}
+kernel=${KERNEL:-6.12}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -18,10 +19,10 @@ median() {
 	sort -n "$work/$1" | sed -n "$(((rounds + 1) / 2))p"
 }
 
-measure warm-up "$ZT" vm -- true
+measure warm-up "$ZT" vm --kernel "$kernel" -- true
 for ((round = 0; round < rounds; round++)); do
-	measure boot "$ZT" vm -- true
-	measure case "$ZT" run -o "$work/results" append/concurrent
+	measure boot "$ZT" vm --kernel "$kernel" -- true
+	measure case "$ZT" run --kernel "$kernel" -o "$work/results" append/concurrent
 done
 awk -v one="$(median case)" -v boot="$(median boot)" 'BEGIN {
 	printf "one case against a boot to run true: %.2fx (at most 1.5x); %.1f s and %.1f s\n",
