@@ -3,7 +3,7 @@
 #ifndef ZT_TOOLS_CHOICE_OPTIONS_H
 #define ZT_TOOLS_CHOICE_OPTIONS_H
 
-#include "analysis/filter.h"
+#include "analysis/sieve.h"
 #include "tools/cli.h"
 
 extern struct zt_choice cli_choice;

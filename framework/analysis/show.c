@@ -15,7 +15,7 @@ struct show {
 	const struct zt_show_options *options;
 	FILE *out;
 	struct zt_legend legend;
-	struct zt_filter *filter;
+	struct zt_sieve *sieve;
 	struct zt_blkparse_printer *blkparse;
 	struct zt_facts printed_facts;
 	struct zt_text line;
@@ -153,9 +153,9 @@ static int print_event(struct show *show, const struct zt_event *event)
 
 static int offer(struct show *show, const struct zt_event *event, bool wanted)
 {
-	if (show->filter || !show->blkparse)
+	if (show->sieve || !show->blkparse)
 		zt_legend_learn(&show->legend, event);
-	if (show->filter && !zt_filter_event(show->filter, event))
+	if (show->sieve && !zt_sieve_event(show->sieve, event))
 		wanted = false;
 	if (show->hidden_kinds[event->kind] || (event->witness && !show->options->witnesses))
 		wanted = false;
@@ -179,13 +179,13 @@ static void ignore_request(void *context, const struct zt_request *request)
 static int show_stream(struct show *show, struct zt_source *source, struct zt_error *err)
 {
 	struct zt_correlator *correlator =
-		zt_correlator_new(ZT_MATCH_IDENTITY, ignore_request, show->filter);
-	bool needs_numbers = show->filter || !show->blkparse;
+		zt_correlator_new(ZT_MATCH_IDENTITY, ignore_request, show->sieve);
+	bool needs_numbers = show->sieve || !show->blkparse;
 	struct zt_event event;
 	int ret;
 
-	if (show->filter)
-		zt_correlator_report_joins(correlator, zt_filter_join);
+	if (show->sieve)
+		zt_correlator_report_joins(correlator, zt_sieve_join);
 	while ((ret = source->next(source, &event, err)) > 0) {
 		if (needs_numbers)
 			zt_correlator_add(correlator, &event);
@@ -288,12 +288,12 @@ int zt_show(struct zt_source *source, const struct zt_show_options *options, FIL
 
 	zt_legend_start(&show.legend, &source->facts, options->choice.zone_size);
 	ret = choose_kinds(&show, err)
-		      ?: zt_filter_new(&show.filter, &options->choice, &show.legend, err);
+		      ?: zt_sieve_new(&show.sieve, &options->choice, &show.legend, err);
 	if (ret)
 		source->close(source);
 	else
 		ret = show_all(&show, source, err);
-	zt_filter_free(show.filter);
+	zt_sieve_free(show.sieve);
 	zt_legend_free(&show.legend);
 	zt_facts_free(&show.printed_facts);
 	zt_text_free(&show.line);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/filter.h"
+#include "analysis/sieve.h"
 #include "trace/source.h"
 
 struct zt_show_options {

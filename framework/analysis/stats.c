@@ -16,7 +16,7 @@ struct contender {
 
 struct gatherer {
 	struct zt_stats *stats;
-	struct zt_filter *filter;
+	struct zt_sieve *sieve;
 	struct contender contenders[ZT_MATCHES];
 	struct zt_map depths; /* by device */
 	uint64_t first_time;
@@ -123,7 +123,7 @@ static void take_request(void *context, const struct zt_request *request)
 	uint64_t depth = grouped ? leave_device(gatherer, request->dev) : 0;
 
 	if ((!issued && !completed) ||
-	    (gatherer->filter && !zt_filter_request(gatherer->filter, request)))
+	    (gatherer->sieve && !zt_sieve_request(gatherer->sieve, request)))
 		return;
 	matching->pairings[request->pairing]++;
 	matching->wrong += request->mispaired;
@@ -137,7 +137,7 @@ static void take_join(void *context, uint32_t request, uint32_t bio, uint32_t co
 {
 	const struct contender *contender = context;
 
-	zt_filter_join(contender->gatherer->filter, request, bio, command);
+	zt_sieve_join(contender->gatherer->sieve, request, bio, command);
 }
 
 static void count_event(struct gatherer *gatherer, const struct zt_event *event)
@@ -174,7 +174,7 @@ static void take_event(struct gatherer *gatherer, struct zt_event *event)
 	} else if (event->kind == ZT_EV_REQUEUE) {
 		leave_device(gatherer, event->dev);
 	}
-	if (!gatherer->filter || zt_filter_event(gatherer->filter, event))
+	if (!gatherer->sieve || zt_sieve_event(gatherer->sieve, event))
 		count_event(gatherer, event);
 }
 
@@ -195,7 +195,7 @@ static int read_events(struct gatherer *gatherer, struct zt_source *source, stru
 		if (stats->matchings[match].used)
 			contender->correlator = zt_correlator_new(match, take_request, contender);
 	}
-	if (gatherer->filter)
+	if (gatherer->sieve)
 		zt_correlator_report_joins(gatherer->contenders[ZT_MATCH_IDENTITY].correlator,
 					   take_join);
 	while ((ret = source->next(source, &event, err)) > 0)
@@ -243,11 +243,11 @@ int zt_stats_gather(struct zt_stats *stats, struct zt_source *source,
 	for (int op = 0; op < ZT_OP_COUNT; op++)
 		start_group(&stats->ops[op], op, FINE_BITS);
 	zt_legend_start(&stats->legend, &source->facts, options->choice.zone_size);
-	ret = zt_filter_new(&gatherer.filter, &options->choice, &stats->legend, err)
+	ret = zt_sieve_new(&gatherer.sieve, &options->choice, &stats->legend, err)
 		      ?: read_events(&gatherer, source, err);
 	zt_facts_merge(&stats->facts, &source->facts);
 	source->close(source);
-	zt_filter_free(gatherer.filter);
+	zt_sieve_free(gatherer.sieve);
 	zt_map_free(&gatherer.depths);
 	if (ret)
 		zt_stats_free(stats);

@@ -128,6 +128,7 @@ static int find_folder(struct zt_device *device, const char *path, struct zt_err
 	return 0;
 }
 
+/* Conditions accept these names: see trace/condition.c. */
 static const char *driver_of(const struct zt_device *device, const char *disk)
 {
 	if (holds(disk, "nsid"))

@@ -10,7 +10,7 @@ static bool is_typed(const struct zt_filter *filter, enum zt_field_type type)
 	return filter->property.source != ZT_ROUTE && filter->property.field->type == type;
 }
 
-static int parse_choice(const struct zt_filter *filter, struct zt_choice *choice,
+static int parse_choice(const struct zt_filter *filter, struct zt_alternative *choice,
 			const struct zt_place *place, struct zt_error *err)
 {
 	struct zt_nearest nearest = { .word = choice->text };
@@ -56,7 +56,7 @@ int zt_filter_parse(enum zt_kind kind, const struct zt_word *word, zt_filters *f
 	     is_typed(filter, ZT_TYPE_TEXT) || is_typed(filter, ZT_TYPE_FLAGS)))
 		return zt_fail_at(err, &word->place, "'%s' takes only = or !=", word->text);
 	while (!ret) {
-		struct zt_choice *choice = zt_vec_add(&filter->choices);
+		struct zt_alternative *choice = zt_vec_add(&filter->choices);
 
 		choice->text = zt_strndup(values, strcspn(values, "|"));
 		value_place.column = word->place.column + (unsigned int)(values - word->text);

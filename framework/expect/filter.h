@@ -26,7 +26,7 @@ struct zt_property {
 struct zt_filter {
 	struct zt_property property;
 	enum zt_relation relation;
-	ZT_VEC(struct zt_choice {
+	ZT_VEC(struct zt_alternative {
 		char *text;
 		struct zt_amount amount;
 	})

@@ -324,7 +324,7 @@ static char *zone_label(const struct writer *writer, const struct zt_tracked_zon
 	return zt_text_take(&label);
 }
 
-static void put_zone_change(struct writer *writer, const struct zt_zone_change *change)
+static void put_zone_change(struct writer *writer, const struct zt_zone_moment *change)
 {
 	const struct zt_zone_track *zones = &writer->timeline.zones;
 	const struct zt_tracked_zone *zone = &zones->zones.items[change->zone];

@@ -161,7 +161,7 @@ static void change(struct zt_zone_track *track, struct zt_tracked_zone *zone, ui
 	zone->used |= zone->state != ZT_ZONE_UNKNOWN;
 	zone->state = state;
 	zone->wp = wp;
-	zt_vec_push(&track->changes, ((struct zt_zone_change){ time, wp, index, device->open,
+	zt_vec_push(&track->changes, ((struct zt_zone_moment){ time, wp, index, device->open,
 							       device->active, state }));
 }
 

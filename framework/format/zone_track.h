@@ -37,7 +37,7 @@ struct zt_tracked_zone {
 	bool used; /* named, or changed during the trace */
 };
 
-struct zt_zone_change {
+struct zt_zone_moment {
 	uint64_t time;
 	uint64_t wp;
 	uint32_t zone; /* index */
@@ -49,7 +49,7 @@ struct zt_zone_change {
 struct zt_zone_track {
 	ZT_VEC(struct zt_tracked_device) devices;
 	ZT_VEC(struct zt_tracked_zone) zones;
-	ZT_VEC(struct zt_zone_change) changes; /* in time order */
+	ZT_VEC(struct zt_zone_moment) changes; /* in time order */
 	/* Where the traced device makes no requests itself: how it maps to each device beneath. */
 	bool stacked;
 	struct zt_map shifts;

@@ -52,8 +52,8 @@ static char *stem_for(const struct exploration *exploration, const char *check)
 }
 
 /* Pursues the gravest failure that is new, so that one fault does not hide another. */
-static int handle_failure(struct exploration *exploration, const char *text, struct zt_trial *trial,
-			  struct zt_error *err)
+static int handle_failure(struct exploration *exploration, const char *text,
+			  struct zt_lab_trial *trial, struct zt_error *err)
 {
 	ZT_AUTOFREE char *check = NULL;
 	ZT_AUTOFREE char *stem = NULL;
@@ -77,8 +77,8 @@ static int handle_failure(struct exploration *exploration, const char *text, str
 }
 
 /* Keeps the first of each kind, so that the cause can be looked into. */
-static int handle_broken(struct exploration *exploration, const char *text, struct zt_trial *trial,
-			 struct zt_error *err)
+static int handle_broken(struct exploration *exploration, const char *text,
+			 struct zt_lab_trial *trial, struct zt_error *err)
 {
 	const char *check = trial->verdict.findings.items[0].check;
 	ZT_AUTOFREE char *stem = stem_for(exploration, check);
@@ -99,7 +99,7 @@ static int probe(struct exploration *exploration, const char *line, struct zt_er
 {
 	const struct zt_generator *generator = &exploration->generator;
 	struct zt_text text = { 0 };
-	struct zt_trial trial;
+	struct zt_lab_trial trial;
 	int ret;
 
 	zt_text_printf(&text, "title Probe\nroute block\n");
@@ -113,7 +113,7 @@ static int probe(struct exploration *exploration, const char *line, struct zt_er
 		exploration->ran++;
 		ret = handle_failure(exploration, text.data, &trial, err);
 	}
-	zt_trial_free(&trial);
+	zt_lab_trial_free(&trial);
 	zt_text_free(&text);
 	return ret;
 }
@@ -158,7 +158,7 @@ static int run_workload(struct exploration *exploration, const char *text, struc
 	struct zt_explore_totals *totals = exploration->totals;
 	ZT_AUTOFREE char *stem = stem_for(exploration, "");
 	uint64_t started = zt_now();
-	struct zt_trial trial;
+	struct zt_lab_trial trial;
 	int ret = exploration->options->keep ? zt_lab_save(&exploration->lab, stem, text, NULL, err)
 					     : 0;
 
@@ -182,7 +182,7 @@ static int run_workload(struct exploration *exploration, const char *text, struc
 		totals->known++;
 	else
 		totals->passed++;
-	zt_trial_free(&trial);
+	zt_lab_trial_free(&trial);
 	return ret;
 }
 

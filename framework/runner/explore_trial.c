@@ -48,7 +48,8 @@ void zt_lab_close(struct zt_lab *lab)
 	zt_text_free(&lab->expect_text);
 }
 
-int zt_lab_try(struct zt_lab *lab, const char *text, struct zt_trial *trial, struct zt_error *err)
+int zt_lab_try(struct zt_lab *lab, const char *text, struct zt_lab_trial *trial,
+	       struct zt_error *err)
 {
 	/* A guest may have cached an earlier file of the same name. */
 	ZT_AUTOFREE char *path = zt_format("%s/%" PRIu64 ".case", lab->scratch, ++lab->trials);
@@ -56,7 +57,7 @@ int zt_lab_try(struct zt_lab *lab, const char *text, struct zt_trial *trial, str
 	ZT_AUTOFREE char *console = zt_format("%s/" ZT_CONSOLE_NAME, lab->scratch);
 	int ret = zt_file_write(path, text, strlen(text), err);
 
-	*trial = (struct zt_trial){ 0 };
+	*trial = (struct zt_lab_trial){ 0 };
 	if (!ret)
 		ret = zt_rig_run_case(lab->rig, path, "explore/workload", trace, err);
 	if (!ret)
@@ -66,14 +67,14 @@ int zt_lab_try(struct zt_lab *lab, const char *text, struct zt_trial *trial, str
 	if (!ret && zt_is_file(console))
 		ret = zt_file_read(console, MAX_CONSOLE_BYTES, &trial->console, err);
 	if (ret)
-		zt_trial_free(trial);
+		zt_lab_trial_free(trial);
 	unlink(path);
 	unlink(trace);
 	unlink(console);
 	return ret;
 }
 
-const struct zt_finding *zt_trial_failure(const struct zt_trial *trial, const char *check)
+const struct zt_finding *zt_lab_trial_failure(const struct zt_lab_trial *trial, const char *check)
 {
 	zt_vec_for_each(finding, &trial->verdict.findings)
 		if (finding->outcome == ZT_FAILED && !strcmp(finding->check, check))
@@ -81,12 +82,12 @@ const struct zt_finding *zt_trial_failure(const struct zt_trial *trial, const ch
 	return NULL;
 }
 
-void zt_trial_free(struct zt_trial *trial)
+void zt_lab_trial_free(struct zt_lab_trial *trial)
 {
 	zt_verdict_free(&trial->verdict);
 	zt_trace_free(&trial->trace);
 	zt_text_free(&trial->console);
-	*trial = (struct zt_trial){ 0 };
+	*trial = (struct zt_lab_trial){ 0 };
 }
 
 static int save_text(const char *stem, const char *suffix, const char *text, struct zt_error *err)
@@ -96,7 +97,7 @@ static int save_text(const char *stem, const char *suffix, const char *text, str
 	return zt_file_write(path, text, strlen(text), err);
 }
 
-int zt_lab_save(struct zt_lab *lab, const char *stem, const char *text, struct zt_trial *trial,
+int zt_lab_save(struct zt_lab *lab, const char *stem, const char *text, struct zt_lab_trial *trial,
 		struct zt_error *err)
 {
 	ZT_AUTOFREE char *trace = zt_format("%s.zt", stem);
@@ -115,7 +116,7 @@ int zt_lab_save(struct zt_lab *lab, const char *stem, const char *text, struct z
 struct pursuit {
 	struct zt_lab *lab;
 	const char *check;
-	struct zt_trial *best; /* the failure of the smallest workload so far */
+	struct zt_lab_trial *best; /* the failure of the smallest workload so far */
 	uint64_t deadline;
 	bool costly;	       /* each run needs a new guest */
 	unsigned int patience; /* runs that a workload gets for each failure asked of it */
@@ -124,7 +125,7 @@ struct pursuit {
 
 /* Returns 1 with the failed @trial, 0 if none of @runs failed, or an error. */
 static int fails_within(struct pursuit *pursuit, const char *text, unsigned int runs,
-			struct zt_trial *trial)
+			struct zt_lab_trial *trial)
 {
 	ZT_AUTOFREE char *activity =
 		zt_format("shrinking %s: %zu lines", pursuit->check, zt_shrink_count_lines(text));
@@ -136,9 +137,9 @@ static int fails_within(struct pursuit *pursuit, const char *text, unsigned int 
 		ret = zt_lab_try(pursuit->lab, text, trial, pursuit->err);
 		if (ret)
 			return ZT_MIN(ret, 0);
-		if (zt_trial_failure(trial, pursuit->check))
+		if (zt_lab_trial_failure(trial, pursuit->check))
 			return 1;
-		zt_trial_free(trial);
+		zt_lab_trial_free(trial);
 	}
 	return 0;
 }
@@ -148,17 +149,17 @@ static int fails_within(struct pursuit *pursuit, const char *text, unsigned int 
 static int still_fails(void *context, const char *text)
 {
 	struct pursuit *pursuit = context;
-	struct zt_trial trial = { 0 };
+	struct zt_lab_trial trial = { 0 };
 	int ret = 1;
 
 	if (zt_now() > pursuit->deadline)
 		return -ETIME;
 	for (int needed = pursuit->costly ? 1 : 2; needed && ret > 0; needed--) {
-		zt_trial_free(&trial);
+		zt_lab_trial_free(&trial);
 		ret = fails_within(pursuit, text, pursuit->patience, &trial);
 	}
 	if (ret > 0) {
-		zt_trial_free(pursuit->best);
+		zt_lab_trial_free(pursuit->best);
 		*pursuit->best = trial;
 	}
 	return ret;
@@ -170,13 +171,13 @@ static int count_failures(struct pursuit *pursuit, const char *text, unsigned in
 	int failures = 0;
 
 	while (runs--) {
-		struct zt_trial trial;
+		struct zt_lab_trial trial;
 		int ret = fails_within(pursuit, text, 1, &trial);
 
 		if (ret < 0)
 			return ret;
 		failures += ret;
-		zt_trial_free(&trial);
+		zt_lab_trial_free(&trial);
 	}
 	return failures;
 }
@@ -199,7 +200,7 @@ static int isolate(struct pursuit *pursuit, struct zt_text *text)
 /* Returns 1 if the time ran out. */
 static int shrink(struct pursuit *pursuit, struct zt_text *text)
 {
-	const struct zt_finding *finding = zt_trial_failure(pursuit->best, pursuit->check);
+	const struct zt_finding *finding = zt_lab_trial_failure(pursuit->best, pursuit->check);
 	struct zt_shrinker shrinker = { still_fails, pursuit };
 	int ret = pursuit->costly ? 2 : count_failures(pursuit, text->data, 2);
 
@@ -216,7 +217,7 @@ static int shrink(struct pursuit *pursuit, struct zt_text *text)
 
 static void report(struct pursuit *pursuit, const char *text, const char *stem, const char *remark)
 {
-	struct zt_finding finding = *zt_trial_failure(pursuit->best, pursuit->check);
+	struct zt_finding finding = *zt_lab_trial_failure(pursuit->best, pursuit->check);
 	struct zt_verdict single = { ZT_FAILED, { &finding, 1 } };
 	ZT_AUTOFREE char *path = zt_format("%s.case", stem);
 	struct zt_text details = { 0 }, out = { 0 };
@@ -236,8 +237,8 @@ static void report(struct pursuit *pursuit, const char *text, const char *stem, 
 	zt_text_free(&out);
 }
 
-int zt_lab_pursue(struct zt_lab *lab, const char *text, struct zt_trial *trial, const char *check,
-		  const char *stem, struct zt_error *err)
+int zt_lab_pursue(struct zt_lab *lab, const char *text, struct zt_lab_trial *trial,
+		  const char *check, const char *stem, struct zt_error *err)
 {
 	struct pursuit pursuit = { lab,
 				   check,

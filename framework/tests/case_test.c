@@ -59,6 +59,8 @@ static const struct {
 	{ HEAD, "the case does nothing" },
 	{ "flush", "1:1: this line needs a 'step NAME' above it" },
 	{ "route blok", "1:7: unknown route 'blok'; did you mean 'block'?" },
+	{ "requires driver=nmve", "unknown driver 'nmve'; did you mean 'nvme'?" },
+	{ "requires driver!=scsi_debug", "unknown driver 'scsi_debug'" },
 	{ "route block block", "given twice" },
 	{ "zone a a", "1:8: there is a zone 'a' already" },
 	{ "zone 1", "a zone's name is a letter" },

@@ -17,16 +17,16 @@ struct life {
 
 struct zt_by_identity {
 	struct zt_origins origins;
-	struct zt_ledger *ledger;
+	struct zt_registry *registry;
 	struct zt_map positions;
 	ZT_VEC(struct life) lives;
 };
 
-struct zt_by_identity *zt_by_identity_new(struct zt_ledger *ledger)
+struct zt_by_identity *zt_by_identity_new(struct zt_registry *registry)
 {
 	struct zt_by_identity *matcher = zt_alloc(1, sizeof(*matcher));
 
-	matcher->ledger = matcher->origins.ledger = ledger;
+	matcher->registry = matcher->origins.registry = registry;
 	return matcher;
 }
 
@@ -35,7 +35,7 @@ static void end(struct zt_by_identity *matcher, struct life *life)
 	if (life->ended)
 		return;
 	life->ended = true;
-	matcher->ledger->sink(matcher->ledger->context, &life->request);
+	matcher->registry->sink(matcher->registry->context, &life->request);
 }
 
 static void begin(struct zt_by_identity *matcher, struct life *life, const struct zt_event *event)
@@ -43,7 +43,7 @@ static void begin(struct zt_by_identity *matcher, struct life *life, const struc
 	end(matcher, life);
 	*life = (struct life){ 0 };
 	zt_request_begin(&life->request, event);
-	life->request.number = ++matcher->ledger->requests;
+	life->request.number = ++matcher->registry->requests;
 }
 
 /* A new address gets an ended life with the number 0. */
@@ -72,7 +72,7 @@ static void take_bio(struct zt_by_identity *matcher, struct life *life, struct z
 		request->queued = bio->queued;
 		request->pid = bio->pid;
 	}
-	zt_ledger_join(matcher->ledger, request->number, bio->bio, bio->command);
+	zt_registry_join(matcher->registry, request->number, bio->bio, bio->command);
 }
 
 static void follow_link(struct zt_by_identity *matcher, struct life *life,

@@ -12,18 +12,18 @@
 #define FLUSH_PLACE (ZT_NO_SECTOR - 1)
 
 struct zt_by_place {
-	struct zt_ledger *ledger;
+	struct zt_registry *registry;
 	struct zt_places places;
 	struct zt_map flushed; /* the devices that have completed a flush */
 	bool seen_queue;
 	bool fifo;
 };
 
-struct zt_by_place *zt_by_place_new(struct zt_ledger *ledger, bool fifo)
+struct zt_by_place *zt_by_place_new(struct zt_registry *registry, bool fifo)
 {
 	struct zt_by_place *matcher = zt_alloc(1, sizeof(*matcher));
 
-	matcher->ledger = matcher->places.ledger = ledger;
+	matcher->registry = matcher->places.registry = registry;
 	matcher->fifo = fifo;
 	return matcher;
 }
@@ -75,7 +75,7 @@ static void queue(struct zt_by_place *matcher, struct zt_event *event)
 	matcher->seen_queue = true;
 	entry->request.queued = event->time;
 	entry->request.bios = 1;
-	event->bio = entry->bio = ++matcher->ledger->bios;
+	event->bio = entry->bio = ++matcher->registry->bios;
 	zt_places_line_up(&matcher->places, &matcher->places.waiting, key_of(event), entry);
 }
 
@@ -96,7 +96,7 @@ static void split(struct zt_by_place *matcher, struct zt_event *event)
 	*rest = *front;
 	rest->bytes_left -= front_bytes;
 	front->bytes_left = front_bytes;
-	event->bio = front->bio = ++matcher->ledger->bios;
+	event->bio = front->bio = ++matcher->registry->bios;
 	zt_places_line_up(&matcher->places, &matcher->places.waiting,
 			  key_at(event->dev, event->split_at), rest);
 }
@@ -120,7 +120,7 @@ static void join(struct zt_by_place *matcher, struct zt_request *request,
 		request->pid = bio->request.pid;
 	}
 	if (bio->bio)
-		zt_ledger_join(matcher->ledger, request->number, bio->bio, 0);
+		zt_registry_join(matcher->registry, request->number, bio->bio, 0);
 }
 
 /* Merges of every sort leave the same thing behind: bios that tile the request. */
@@ -153,7 +153,7 @@ static void issue(struct zt_by_place *matcher, struct zt_event *event, uint32_t 
 		struct zt_placed bio = *entry;
 
 		entry = zt_places_new(&matcher->places, event);
-		entry->request.number = ++matcher->ledger->requests;
+		entry->request.number = ++matcher->registry->requests;
 		join(matcher, &entry->request, &bio);
 	} else if (entry) {
 		zt_places_take_out(&matcher->places, &matcher->places.waiting, key_of(event),
@@ -162,7 +162,7 @@ static void issue(struct zt_by_place *matcher, struct zt_event *event, uint32_t 
 		entry = zt_places_new(&matcher->places, event);
 	}
 	if (!entry->request.number) {
-		entry->request.number = ++matcher->ledger->requests;
+		entry->request.number = ++matcher->registry->requests;
 		join(matcher, &entry->request, entry);
 		zt_request_describe(&entry->request, event);
 	}
@@ -290,7 +290,7 @@ static struct zt_placed *take_unissued(struct zt_by_place *matcher, const struct
 	entry->bytes_left = 0;
 	if (entry->request.number)
 		return entry;
-	entry->request.number = ++matcher->ledger->requests;
+	entry->request.number = ++matcher->registry->requests;
 	entry->request.pairing = served ? ZT_NOT_FOR_DEVICE : ZT_NEVER_ISSUED;
 	join(matcher, &entry->request, entry);
 	return entry;

@@ -13,6 +13,11 @@ enum fact_type {
 	VERSION
 };
 
+static const char *const routes[] = { "passthrough", "block", NULL };
+static const char *const drivers[] = { "nvme",	 "scsi", "null_blk", "dm",
+				       "virtio", "loop", "other",    NULL };
+static const char *const formats[] = { "zt", "blktrace", "blktrace2", "blkparse", NULL };
+
 static const struct known_fact {
 	const char *name;
 	enum fact_type type;
@@ -20,15 +25,15 @@ static const struct known_fact {
 } known_facts[] = {
 	{ "case", WORD },
 	{ "variant", WORD },
-	{ "route", WORD, (const char *const[]){ "passthrough", "block", NULL } },
+	{ "route", WORD, routes },
 	{ "geometry", WORD },
 	{ "scheduler", WORD },
-	{ "driver", WORD },
+	{ "driver", WORD, drivers },
 	{ "model", WORD },
 	{ "firmware", WORD },
 	{ "device", WORD },
 	{ "profile", WORD },
-	{ "format", WORD },
+	{ "format", WORD, formats },
 	{ "kernel", VERSION },
 	{ "qemu", VERSION },
 	{ "zonetest", VERSION },

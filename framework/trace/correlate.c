@@ -3,7 +3,7 @@
 #include "trace/matcher.h"
 
 struct zt_correlator {
-	struct zt_ledger ledger;
+	struct zt_registry registry;
 	struct zt_by_identity *by_identity; /* NULL when another match was asked for */
 	struct zt_by_place *by_place;
 	bool seen_identity;
@@ -13,17 +13,17 @@ struct zt_correlator *zt_correlator_new(enum zt_match match, zt_request_sink sin
 {
 	struct zt_correlator *correlator = zt_alloc(1, sizeof(*correlator));
 
-	correlator->ledger.sink = sink;
-	correlator->ledger.context = context;
+	correlator->registry.sink = sink;
+	correlator->registry.context = context;
 	if (match == ZT_MATCH_IDENTITY)
-		correlator->by_identity = zt_by_identity_new(&correlator->ledger);
-	correlator->by_place = zt_by_place_new(&correlator->ledger, match == ZT_MATCH_FIFO);
+		correlator->by_identity = zt_by_identity_new(&correlator->registry);
+	correlator->by_place = zt_by_place_new(&correlator->registry, match == ZT_MATCH_FIFO);
 	return correlator;
 }
 
 void zt_correlator_report_joins(struct zt_correlator *correlator, zt_join_sink sink)
 {
-	correlator->ledger.join_sink = sink;
+	correlator->registry.join_sink = sink;
 }
 
 void zt_correlator_add(struct zt_correlator *correlator, struct zt_event *event)

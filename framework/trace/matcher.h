@@ -6,7 +6,7 @@
 #include "trace/correlate.h"
 
 /* Hands out serial numbers, and takes the results. */
-struct zt_ledger {
+struct zt_registry {
 	uint32_t commands;
 	uint32_t bios;
 	uint32_t requests;
@@ -15,11 +15,11 @@ struct zt_ledger {
 	void *context;
 };
 
-static inline void zt_ledger_join(struct zt_ledger *ledger, uint32_t request, uint32_t bio,
-				  uint32_t command)
+static inline void zt_registry_join(struct zt_registry *registry, uint32_t request, uint32_t bio,
+				    uint32_t command)
 {
-	if (ledger->join_sink)
-		ledger->join_sink(ledger->context, request, bio, command);
+	if (registry->join_sink)
+		registry->join_sink(registry->context, request, bio, command);
 }
 
 static inline void zt_request_describe(struct zt_request *request, const struct zt_event *event)
@@ -47,14 +47,14 @@ static inline void zt_request_begin(struct zt_request *request, const struct zt_
 
 struct zt_by_identity;
 
-struct zt_by_identity *zt_by_identity_new(struct zt_ledger *ledger);
+struct zt_by_identity *zt_by_identity_new(struct zt_registry *registry);
 void zt_by_identity_add(struct zt_by_identity *matcher, struct zt_event *event);
 void zt_by_identity_finish(struct zt_by_identity *matcher);
 
 struct zt_by_place;
 
 /* With @fifo, a completion ends its device's oldest request wherever that is. */
-struct zt_by_place *zt_by_place_new(struct zt_ledger *ledger, bool fifo);
+struct zt_by_place *zt_by_place_new(struct zt_registry *registry, bool fifo);
 /* @truth is the event's request number by identity, or 0. */
 void zt_by_place_add(struct zt_by_place *matcher, struct zt_event *event, uint32_t truth);
 void zt_by_place_finish(struct zt_by_place *matcher);

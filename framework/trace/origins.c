@@ -109,7 +109,7 @@ uint32_t zt_origins_claim(struct zt_origins *origins, const struct zt_event *eve
 
 static void open_command(struct zt_origins *origins, struct zt_event *event)
 {
-	event->command = ++origins->ledger->commands;
+	event->command = ++origins->registry->commands;
 	*zt_map_at(&origins->open_commands, event->id) = event->command;
 	if (event->flags & ZT_F_IOCTL)
 		*zt_map_at(&origins->blocked_threads, event->pid) =
@@ -132,7 +132,7 @@ static void submit_sqe(struct zt_origins *origins, struct zt_event *event)
 	kiocb->user_data = event->user_data;
 	kiocb->command = (uint32_t)zt_map_get(&origins->open_commands, event->user_data);
 	if (!kiocb->command)
-		kiocb->command = ++origins->ledger->commands;
+		kiocb->command = ++origins->registry->commands;
 	event->command = kiocb->command;
 }
 
@@ -165,7 +165,7 @@ static struct zt_origin *begin_bio(struct zt_origins *origins, const struct zt_e
 	if (parent)
 		inherited = *parent;
 	bio = begin(&origins->bios, event->id);
-	bio->bio = ++origins->ledger->bios;
+	bio->bio = ++origins->registry->bios;
 	note_place(origins, bio, event->sector);
 	bio->command = inherited.command;
 	bio->queued = inherited.queued;

@@ -33,7 +33,7 @@ struct zt_origin_table {
 #define ZT_RECENT_BIOS 64
 
 struct zt_origins {
-	struct zt_ledger *ledger;
+	struct zt_registry *registry;
 	struct zt_map open_commands;   /* id to number */
 	struct zt_map blocked_threads; /* pid to its ZT_F_IOCTL command */
 	struct zt_origin_table kiocbs;

@@ -71,7 +71,7 @@ void zt_places_take_out(struct zt_places *places, struct zt_map *map, uint64_t k
 void zt_places_retire(struct zt_places *places, struct zt_placed *entry)
 {
 	if (entry->request.number)
-		places->ledger->sink(places->ledger->context, &entry->request);
+		places->registry->sink(places->registry->context, &entry->request);
 	entry->next = places->unused;
 	places->unused = index_of(places, entry);
 }

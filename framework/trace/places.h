@@ -19,7 +19,7 @@ struct zt_placed {
 };
 
 struct zt_places {
-	struct zt_ledger *ledger;
+	struct zt_registry *registry;
 	struct zt_placed *entries; /* the first is never used */
 	uint32_t used;
 	uint32_t capacity;
@@ -40,7 +40,7 @@ struct zt_placed *zt_places_first(const struct zt_places *places, const struct z
 struct zt_placed *zt_places_next(const struct zt_places *places, const struct zt_placed *entry);
 void zt_places_take_out(struct zt_places *places, struct zt_map *map, uint64_t key,
 			const struct zt_placed *entry);
-/* Frees an entry that is in no line. If it became a request, the ledger gets that. */
+/* Frees an entry that is in no line. If it became a request, the registry gets that. */
 void zt_places_retire(struct zt_places *places, struct zt_placed *entry);
 /* Retires all that are left. */
 void zt_places_finish(struct zt_places *places);

@@ -11,7 +11,7 @@ static const char *const keywords[] = {
 	"exec", "spawn", "controller", "wait", "step", "repeat", "race", "batch", "link", NULL,
 };
 
-static const enum zt_action_kind keyword_kinds[] = {
+static const enum zt_doing keyword_kinds[] = {
 	ZT_DO_EXEC,   ZT_DO_SPAWN, ZT_DO_CONTROLLER, ZT_DO_WAIT, ZT_DO_STEP,
 	ZT_DO_REPEAT, ZT_DO_RACE,  ZT_DO_BATCH,	     ZT_DO_LINK,
 };

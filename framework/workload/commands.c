@@ -133,7 +133,7 @@ static int add_share(struct zt_workload *workload, share_list *shares, const str
 	return 0;
 }
 
-static int share_out(struct zt_workload *workload, enum zt_action_kind kind, const plan_list *plans,
+static int share_out(struct zt_workload *workload, enum zt_doing kind, const plan_list *plans,
 		     share_list *shares, struct zt_error *err)
 {
 	if (kind == ZT_DO_BATCH || kind == ZT_DO_LINK)

@@ -34,7 +34,7 @@ struct zt_zone_reference {
 	struct zt_formula last;
 };
 
-enum zt_action_kind {
+enum zt_doing {
 	ZT_DO_COMMAND,
 	ZT_DO_STATE,
 	ZT_DO_EXEC,
@@ -57,7 +57,7 @@ enum zt_recovery {
 
 /* Texts without an owner point into the script's lines. */
 struct zt_action {
-	enum zt_action_kind kind;
+	enum zt_doing kind;
 	struct zt_place place;
 	zt_strings when;
 	const char *text; /* a step's name, or an external command */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Chooses events and requests by time, zone, operation and process. */
-#ifndef ZT_ANALYSIS_FILTER_H
-#define ZT_ANALYSIS_FILTER_H
+#ifndef ZT_ANALYSIS_SIEVE_H
+#define ZT_ANALYSIS_SIEVE_H
 
 #include "analysis/legend.h"
 #include "trace/correlate.h"
@@ -16,20 +16,20 @@ struct zt_choice {
 	zt_strings processes; /* pids or names */
 };
 
-struct zt_filter;
+struct zt_sieve;
 
-/* Sets *@filter to NULL if the choice leaves nothing out. @legend must outlive the filter. */
-int zt_filter_new(struct zt_filter **filter, const struct zt_choice *choice,
-		  const struct zt_legend *legend, struct zt_error *err);
+/* Sets *@sieve to NULL if the choice leaves nothing out. @legend must outlive the sieve. */
+int zt_sieve_new(struct zt_sieve **sieve, const struct zt_choice *choice,
+		 const struct zt_legend *legend, struct zt_error *err);
 /*
  * Takes every event, once correlated. One that names no zone or operation goes by its command, and
  * a process's requests are followed into whatever thread issues and completes them.
  */
-bool zt_filter_event(struct zt_filter *filter, const struct zt_event *event);
-/* A zt_join_sink for a filter. */
-void zt_filter_join(void *context, uint32_t request, uint32_t bio, uint32_t command);
-bool zt_filter_request(const struct zt_filter *filter, const struct zt_request *request);
-void zt_filter_free(struct zt_filter *filter);
+bool zt_sieve_event(struct zt_sieve *sieve, const struct zt_event *event);
+/* A zt_join_sink for a sieve. */
+void zt_sieve_join(void *context, uint32_t request, uint32_t bio, uint32_t command);
+bool zt_sieve_request(const struct zt_sieve *sieve, const struct zt_request *request);
+void zt_sieve_free(struct zt_sieve *sieve);
 
 /* Adds each of the comma-separated parts of @lists. */
 void zt_choices_split(const zt_strings *lists, zt_strings *choices);

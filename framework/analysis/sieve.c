@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Chooses events and requests. */
-#include "analysis/filter.h"
+#include "analysis/sieve.h"
 
 #include "trace/schema.h"
 
 /* A set of serial numbers, at one bit each. */
 typedef ZT_VEC(uint64_t) number_set;
 
-struct zt_filter {
+struct zt_sieve {
 	const struct zt_legend *legend;
 	uint64_t from;
 	uint64_t to;
@@ -60,12 +60,12 @@ static int parse_ops(const zt_strings *lists, uint32_t *ops, struct zt_error *er
 	return ret;
 }
 
-int zt_filter_new(struct zt_filter **filter, const struct zt_choice *choice,
-		  const struct zt_legend *legend, struct zt_error *err)
+int zt_sieve_new(struct zt_sieve **sieve, const struct zt_choice *choice,
+		 const struct zt_legend *legend, struct zt_error *err)
 {
 	uint32_t ops = 0;
 
-	*filter = NULL;
+	*sieve = NULL;
 	if (choice->from > choice->to)
 		return zt_fail(err, -EINVAL, "--from is after --to");
 	if (choice->zone_size % ZT_SECTOR_BYTES)
@@ -78,17 +78,17 @@ int zt_filter_new(struct zt_filter **filter, const struct zt_choice *choice,
 	if (!choice->from && choice->to == UINT64_MAX && !ops && !choice->zones.count &&
 	    !choice->processes.count)
 		return 0;
-	*filter = zt_alloc(1, sizeof(**filter));
-	**filter = (struct zt_filter){ legend, choice->from, choice->to, ops };
-	zt_choices_split(&choice->zones, &(*filter)->zones);
-	zt_choices_split(&choice->processes, &(*filter)->processes);
+	*sieve = zt_alloc(1, sizeof(**sieve));
+	**sieve = (struct zt_sieve){ legend, choice->from, choice->to, ops };
+	zt_choices_split(&choice->zones, &(*sieve)->zones);
+	zt_choices_split(&choice->processes, &(*sieve)->processes);
 	return 0;
 }
 
-static bool is_in_time(const struct zt_filter *filter, uint64_t time)
+static bool is_in_time(const struct zt_sieve *sieve, uint64_t time)
 {
-	time = zt_legend_time(filter->legend, time);
-	return time >= filter->from && time <= filter->to;
+	time = zt_legend_time(sieve->legend, time);
+	return time >= sieve->from && time <= sieve->to;
 }
 
 static bool is_chosen(const zt_strings *choices, uint64_t first, uint64_t last, const char *name)
@@ -103,36 +103,36 @@ static bool is_chosen(const zt_strings *choices, uint64_t first, uint64_t last, 
 	return false;
 }
 
-static bool is_in_place(const struct zt_filter *filter, const struct zt_event *event)
+static bool is_in_place(const struct zt_sieve *sieve, const struct zt_event *event)
 {
 	uint64_t first;
 	uint64_t last;
 
-	if (filter->ops && !(filter->ops >> event->op & 1))
+	if (sieve->ops && !(sieve->ops >> event->op & 1))
 		return false;
-	if (!filter->zones.count || event->op == ZT_OP_RESET_ALL || event->flags & ZT_F_ALL)
+	if (!sieve->zones.count || event->op == ZT_OP_RESET_ALL || event->flags & ZT_F_ALL)
 		return true;
-	first = last = zt_legend_event_zone(filter->legend, event);
+	first = last = zt_legend_event_zone(sieve->legend, event);
 	if (first == ZT_NO_ZONE)
 		return false;
 	if (event->bytes && event->op != ZT_OP_REPORT)
 		last = (event->sector + (event->bytes - 1) / ZT_SECTOR_BYTES) /
-		       filter->legend->zone_sectors;
-	return is_chosen(&filter->zones, first, last, zt_legend_zone_name(filter->legend, first));
+		       sieve->legend->zone_sectors;
+	return is_chosen(&sieve->zones, first, last, zt_legend_zone_name(sieve->legend, first));
 }
 
-static bool is_chosen_process(const struct zt_filter *filter, uint32_t pid)
+static bool is_chosen_process(const struct zt_sieve *sieve, uint32_t pid)
 {
-	return is_chosen(&filter->processes, pid, pid, zt_legend_process_name(filter->legend, pid));
+	return is_chosen(&sieve->processes, pid, pid, zt_legend_process_name(sieve->legend, pid));
 }
 
-static bool follows_place(struct zt_filter *filter, const struct zt_event *event)
+static bool follows_place(struct zt_sieve *sieve, const struct zt_event *event)
 {
-	if (!is_in_place(filter, event))
-		return !event->op && set_has(&filter->placed_commands, event->command) &&
-		       !filter->legend->has_place[event->kind];
+	if (!is_in_place(sieve, event))
+		return !event->op && set_has(&sieve->placed_commands, event->command) &&
+		       !sieve->legend->has_place[event->kind];
 	if (event->op)
-		set_add(&filter->placed_commands, event->command);
+		set_add(&sieve->placed_commands, event->command);
 	return true;
 }
 
@@ -144,36 +144,36 @@ static bool is_completion(const struct zt_event *event)
 	       event->kind == ZT_EV_ZONE_APPEND_UPDATE || event->kind == ZT_EV_URING_COMPLETE;
 }
 
-static bool follows_process(struct zt_filter *filter, const struct zt_event *event)
+static bool follows_process(struct zt_sieve *sieve, const struct zt_event *event)
 {
-	if (!set_has(&filter->own_commands, event->command) &&
-	    !set_has(&filter->own_bios, event->bio) &&
-	    !set_has(&filter->own_requests, event->request) &&
-	    (is_completion(event) || !is_chosen_process(filter, event->pid)))
+	if (!set_has(&sieve->own_commands, event->command) &&
+	    !set_has(&sieve->own_bios, event->bio) &&
+	    !set_has(&sieve->own_requests, event->request) &&
+	    (is_completion(event) || !is_chosen_process(sieve, event->pid)))
 		return false;
-	set_add(&filter->own_commands, event->command);
-	set_add(&filter->own_bios, event->bio);
-	set_add(&filter->own_requests, event->request);
+	set_add(&sieve->own_commands, event->command);
+	set_add(&sieve->own_bios, event->bio);
+	set_add(&sieve->own_requests, event->request);
 	return true;
 }
 
-bool zt_filter_event(struct zt_filter *filter, const struct zt_event *event)
+bool zt_sieve_event(struct zt_sieve *sieve, const struct zt_event *event)
 {
-	bool in_place = follows_place(filter, event);
-	bool own = !filter->processes.count || follows_process(filter, event);
+	bool in_place = follows_place(sieve, event);
+	bool own = !sieve->processes.count || follows_process(sieve, event);
 
-	return in_place && own && is_in_time(filter, event->time);
+	return in_place && own && is_in_time(sieve, event->time);
 }
 
-void zt_filter_join(void *context, uint32_t request, uint32_t bio, uint32_t command)
+void zt_sieve_join(void *context, uint32_t request, uint32_t bio, uint32_t command)
 {
-	struct zt_filter *filter = context;
+	struct zt_sieve *sieve = context;
 
-	if (set_has(&filter->own_bios, bio))
-		set_add(&filter->own_requests, request);
+	if (set_has(&sieve->own_bios, bio))
+		set_add(&sieve->own_requests, request);
 }
 
-bool zt_filter_request(const struct zt_filter *filter, const struct zt_request *request)
+bool zt_sieve_request(const struct zt_sieve *sieve, const struct zt_request *request)
 {
 	struct zt_event issue = {
 		.kind = ZT_EV_ISSUE,
@@ -183,20 +183,20 @@ bool zt_filter_request(const struct zt_filter *filter, const struct zt_request *
 		.bytes = request->bytes,
 	};
 
-	return is_in_time(filter, ZT_MIN(request->issued, request->completed)) &&
-	       is_in_place(filter, &issue) &&
-	       (!filter->processes.count || is_chosen_process(filter, request->pid));
+	return is_in_time(sieve, ZT_MIN(request->issued, request->completed)) &&
+	       is_in_place(sieve, &issue) &&
+	       (!sieve->processes.count || is_chosen_process(sieve, request->pid));
 }
 
-void zt_filter_free(struct zt_filter *filter)
+void zt_sieve_free(struct zt_sieve *sieve)
 {
-	if (!filter)
+	if (!sieve)
 		return;
-	zt_strings_free(&filter->zones);
-	zt_strings_free(&filter->processes);
-	zt_vec_free(&filter->placed_commands);
-	zt_vec_free(&filter->own_commands);
-	zt_vec_free(&filter->own_bios);
-	zt_vec_free(&filter->own_requests);
-	free(filter);
+	zt_strings_free(&sieve->zones);
+	zt_strings_free(&sieve->processes);
+	zt_vec_free(&sieve->placed_commands);
+	zt_vec_free(&sieve->own_commands);
+	zt_vec_free(&sieve->own_bios);
+	zt_vec_free(&sieve->own_requests);
+	free(sieve);
 }
