@@ -193,17 +193,19 @@ record_nested() {
 	reads=$(reads_of "$2")
 	expect_exit "$1" "$ZT" record -d "$2" -d "$3" --events block.complete,block.error -o t.zt -- \
 		fio --direct=1 --thread --cpus_allowed=0 --exitall --ignore_error=EIO --output=/dev/null \
-		--name=in-thread --filename="$2" --time_based --runtime=60 \
+		--name=in-thread --filename="$2" --size=256K --time_based --runtime=60 \
 		--name=in-interrupt --filename="$3" --size=6000K
 	reads=$(($(reads_of "$2") - reads))
 }
 
 # Every read fails, since block.error's copies share a body and block.complete's first has its own.
 test_a_skipped_program_is_rescued_or_else_counted() {
-	local first kind
-	own_disk badblocks=+0-131071
+	local first kind sector bad=()
+	# In pieces, as Linux 6.1 misfiles a range of more than 512 sectors.
+	for sector in {0..12000..512}; do bad+=("badblocks=+$sector-$((sector + 511))"); done
+	own_disk "${bad[@]}"
 	first=$disk
-	own_disk badblocks=+0-131071 irqmode=2 completion_nsec=500000
+	own_disk "${bad[@]}" irqmode=2 completion_nsec=500000
 	record_nested 0 "$first" "$disk"
 	"$ZT" show --kind lost t.zt | grep -E 'rescued=[1-9]'
 	for kind in block.complete block.error; do
