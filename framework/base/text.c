@@ -25,15 +25,20 @@ void zt_text_append(struct zt_text *text, const void *data, size_t length)
 
 void zt_text_vprintf(struct zt_text *text, const char *format, va_list args)
 {
-	va_list measured;
+	char *end = reserve(text, 0);
+	size_t room = text->capacity - text->length;
+	va_list first_try;
 	int length;
 
-	va_copy(measured, args);
-	length = vsnprintf(NULL, 0, format, measured);
-	va_end(measured);
-	if (length < 0)
+	va_copy(first_try, args);
+	length = vsnprintf(end, room, format, first_try);
+	va_end(first_try);
+	if (length < 0) {
+		*end = '\0';
 		return;
-	vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, args);
+	}
+	if ((size_t)length >= room)
+		vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, args);
 	text->length += (size_t)length;
 }
 

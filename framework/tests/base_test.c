@@ -61,6 +61,20 @@ START_TEST(map_agrees_with_an_array)
 }
 END_TEST
 
+START_TEST(printed_text_is_whole_at_every_length)
+{
+	for (int width = 1; width < 300; width++) {
+		struct zt_text text = { 0 };
+
+		zt_text_printf(&text, "a");
+		zt_text_printf(&text, "%*d", width, 7);
+		ck_assert_uint_eq(text.length, width + 1);
+		ck_assert_str_eq(text.data + width, "7");
+		zt_text_free(&text);
+	}
+}
+END_TEST
+
 START_TEST(text_stays_text)
 {
 	struct zt_text text = { 0 };
@@ -149,6 +163,7 @@ ZT_SUITE(base)
 	tcase_add_test(tests, sizes_read_however_typed);
 	tcase_add_test(tests, durations_need_a_unit_unless_given_one);
 	tcase_add_test(tests, map_agrees_with_an_array);
+	tcase_add_test(tests, printed_text_is_whole_at_every_length);
 	tcase_add_test(tests, text_stays_text);
 	tcase_add_test(tests, lexer_takes_any_editor_s_file);
 	tcase_add_test(tests, lexer_refuses_binary_and_endless_lines);
