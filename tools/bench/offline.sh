@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # stats, show and check against blkparse and btt; how they, diff and export grow; their peak memory.
-# Costs are CPU time, the least of $ROUNDS runs.
+# Costs are CPU time, the least of $ROUNDS runs. The jobs take turns, so a busy spell hits all alike.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 ZT=${ZT:-$here/../../build/zonetest}
 generate=$(dirname "$ZT")/generate
-rounds=${ROUNDS:-3}
+rounds=${ROUNDS:-5}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -24,15 +24,12 @@ repeat() {
 # measure NAME TIMES COMMAND...: keeps its least milliseconds, and its peak memory in KiB.
 # A short job runs ten times on end, so that it meets as much noise as a long one.
 measure() {
-	local name=$1 times=$2 TIMEFORMAT='%3U %3S' round user system total
+	local name=$1 times=$2 TIMEFORMAT='%3U %3S' user system total
 	shift 2
-	for ((round = 0; round < rounds; round++)); do
-		{ time repeat "$times" "$@"; } 2>clock ||
-			{ echo "$* failed: $(cat log)" >&2 && exit 1; }
-		read -r user system <clock
-		total=$(((10#${user//[.,]/} + 10#${system//[.,]/}) / times))
-		((total >= ${cost[$name]:-total + 1})) || cost[$name]=$total
-	done
+	{ time repeat "$times" "$@"; } 2>clock || { echo "$* failed: $(cat log)" >&2 && exit 1; }
+	read -r user system <clock
+	total=$(((10#${user//[.,]/} + 10#${system//[.,]/}) / times))
+	((total >= ${cost[$name]:-total + 1})) || cost[$name]=$total
 	peak[$name]=$(cat memory)
 }
 
@@ -50,28 +47,33 @@ done
 # blkparse exits 0 even when it reads nothing.
 [ "$(blkparse -q -i 500000 | grep -c '^259,0')" = "$("$ZT" stats --json 500000 | jq .events)" ]
 
-for events in 500000 5000000; do
-	times=$((5000000 / events))
-	measure "stats $events" $times "$ZT" stats $events
-	measure "stats of a .zt $events" $times "$ZT" stats $events.zt
-	measure "show --format blkparse $events" $times "$ZT" show --format blkparse $events
-	measure "show of a .zt $events" $times "$ZT" show $events.zt
-	measure "export to blktrace $events" $times "$ZT" export $events.zt --format blktrace -o -
-done
 for events in 100000 1000000; do
-	times=$((1000000 / events))
-	"$generate" append $events >appends.zt
-	measure "check $events" $times "$ZT" check appends.zt "$here/twenty-rules.expect"
-	measure "diff $events" $times "$ZT" diff appends.zt appends.zt
-	for format in fio html otf2 perfetto; do
-		measure "export to $format $events" $times "$ZT" export appends.zt --format $format -o $format
-	done
+	"$generate" append $events >$events-appends.zt
 done
-measure blkparse 1 blkparse -i 5000000
-measure dump 1 blkparse -i 5000000 -O -d dump
-measure btt 1 btt -i dump
-measure short-dump 1 blkparse -i 1000000 -O -d dump
-measure short-dump-and-text 1 blkparse -i 1000000 -d dump
+
+for ((round = 0; round < rounds; round++)); do
+	for events in 500000 5000000; do
+		times=$((5000000 / events))
+		measure "stats $events" $times "$ZT" stats $events
+		measure "stats of a .zt $events" $times "$ZT" stats $events.zt
+		measure "show --format blkparse $events" $times "$ZT" show --format blkparse $events
+		measure "show of a .zt $events" $times "$ZT" show $events.zt
+		measure "export to blktrace $events" $times "$ZT" export $events.zt --format blktrace -o -
+	done
+	for events in 100000 1000000; do
+		times=$((1000000 / events))
+		measure "check $events" $times "$ZT" check $events-appends.zt "$here/twenty-rules.expect"
+		measure "diff $events" $times "$ZT" diff $events-appends.zt $events-appends.zt
+		for format in fio html otf2 perfetto; do
+			measure "export to $format $events" $times "$ZT" export $events-appends.zt --format $format -o $format
+		done
+	done
+	measure blkparse 1 blkparse -i 5000000
+	measure dump 1 blkparse -i 5000000 -O -d dump
+	measure btt 1 btt -i dump
+	measure short-dump 1 blkparse -i 1000000 -O -d dump
+	measure short-dump-and-text 1 blkparse -i 1000000 -d dump
+done
 
 ratio 'blkparse -O -d and btt against stats, 5M events' $((cost[dump] + cost[btt])) \
 	"${cost[stats 5000000]}" 'at least 10x'
