@@ -106,10 +106,42 @@ static int read_line(struct reader *reader, char **line, struct zt_error *err)
 	return 1;
 }
 
+/* blkparse 1.3 puts "INODE,GENERATION", in hex, before the action of a cgroup's message. */
+static bool scan_cgroup(const char **at, uint64_t *cgroup)
+{
+	static const char digits[] = "0123456789abcdef";
+	const char *inode = *at + strspn(*at, " \t");
+	size_t length = strspn(inode, digits);
+	const char *generation = inode + length + 1;
+
+	if (!length || length > 8 || inode[length] != ',')
+		return false;
+	length = strspn(generation, digits);
+	if (!length || length > 8)
+		return false;
+	*cgroup = (uint64_t)strtoul(generation, NULL, 16) << 32 | strtoul(inode, NULL, 16);
+	*at = generation + length;
+	return true;
+}
+
+static bool scan_cgroup_message(const char *at, uint64_t cgroup, struct zt_blkparse_line *line)
+{
+	struct zt_blk_record *record = &line->record;
+
+	if (!zt_blkparse_scan_action(at, line) || !zt_blk_is_note(record))
+		return false;
+	record->action |= ZT_BLK_CGROUP;
+	record->payload_size = ZT_MIN(record->payload_size + sizeof(cgroup), sizeof(line->payload));
+	memmove(line->payload + sizeof(cgroup), line->payload,
+		record->payload_size - sizeof(cgroup));
+	memcpy(line->payload, &cgroup, sizeof(cgroup));
+	return true;
+}
+
 static bool scan_event(const char *at, struct zt_blkparse_line *line)
 {
 	struct zt_blk_record *record = &line->record;
-	uint64_t cpu, pid;
+	uint64_t cpu, pid, cgroup;
 	int32_t sequence;
 
 	if (!zt_scan_number(&at, &cpu) || cpu >= ZT_BLK_MAX_CPUS ||
@@ -119,6 +151,8 @@ static bool scan_event(const char *at, struct zt_blkparse_line *line)
 	record->cpu = cpu;
 	record->sequence = sequence;
 	record->pid = pid;
+	if (scan_cgroup(&at, &cgroup))
+		return scan_cgroup_message(at, cgroup, line);
 	return zt_blkparse_scan_action(at, line);
 }
 

@@ -9,6 +9,21 @@ event_lines() {
 	grep -E '^ *[0-9]+,[0-9]+ '
 }
 
+# Turns the lines of blkparse 1.3 into those of 1.2, which has no messages of cgroups, and so
+# starts its clock at the first other line.
+as_version_1_2() {
+	event_lines | awk '
+		$6 ~ /,/ && $7 == "m" { next }
+		{
+			split($4, parts, ".")
+			time = parts[1] * 1e9 + parts[2]
+			if (!lines++)
+				origin = time
+			time -= origin
+			printf "%s%5d.%09d%s\n", substr($0, 1, 20), time / 1e9, time % 1e9, substr($0, 36)
+		}'
+}
+
 # expect_lines WANTED TRACE
 expect_lines() {
 	[ -s "$1" ] || fail "$1 is empty"
@@ -19,14 +34,33 @@ expect_lines() {
 test_lines_equal_blkparse_for_sets_dumps_pipes_and_text() {
 	for set in $VERSION_7; do
 		blkparse -i "$DATA/$set" -d dump >text
-		event_lines <text >wanted
-		for trace in "$DATA/$set" dump text; do
+		as_version_1_2 <text >wanted
+		for trace in "$DATA/$set" dump; do
 			expect_lines wanted "$trace"
 			expect_equal "$(cat warnings)" ""
 		done
 		cat "$DATA/$set".blktrace.[10] | expect_lines wanted -
+		# Text keeps its own times.
+		event_lines <text | grep -Ev ',[0-9a-f]+  m ' >wanted
+		expect_lines wanted text
+		expect_equal "$(cat warnings)" ""
 		{ printf '\357\273\277' && sed 's/$/\r/' text; } | expect_lines wanted -
 	done
+}
+
+# The sample is blkparse 1.3's text for the set of the same name.
+test_messages_of_cgroups_are_read_from_text_as_from_records() {
+	for trace in ops-7.3 ops-7.3.txt; do
+		"$ZT" export "$DATA/$trace" --format blktrace -o - | "$ZT" show - | grep note.message >"$trace"
+		"$ZT" stats --json "$DATA/$trace" | jq -e '.incomplete == null'
+	done
+	expect_equal "$(wc -l <ops-7.3.txt)" 25
+	diff ops-7.3 ops-7.3.txt
+	echo '8,0 0 0 0.1 7 a1b,2  m   N hi' | "$ZT" export - --format blktrace -o - | od -An -v -tx1 | xargs >bytes
+	expect_text bytes '1b 0a 00 00 02 00 00 00 68 69'
+	sed '3s/ Q / 1,0  Q /' "$DATA/ops-7.3.txt" >bad.txt
+	expect_exit 2 "$ZT" show bad.txt
+	expect_text err "bad.txt:3: corrupt at offset"
 }
 
 test_every_action_prints_as_blkparse_prints_it() {
@@ -48,13 +82,13 @@ test_blkparse_reads_version_8_written_as_7() {
 	expect_text err "4 zone.plug, 1 zone.unplug"
 	expect_text err "version 7 cannot name: 10"
 	blkparse -i seven >text
-	expect_text text "101 entries"
+	expect_equal "$(as_version_1_2 <text | wc -l)" 101
 	blkparse -i - <seven.blktrace.0 >text
 	expect_text text "Skips: 0 forward"
 }
 
 test_sets_with_missing_and_misnumbered_members() {
-	blkparse -i "$DATA/ops-6.12" | event_lines >wanted
+	blkparse -i "$DATA/ops-6.12" | as_version_1_2 >wanted
 	cp "$DATA/ops-6.12.blktrace.0" "odd set.blktrace.10"
 	cp "$DATA/ops-6.12.blktrace.1" "odd set.blktrace.0"
 	expect_lines wanted "odd set"
