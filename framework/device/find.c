@@ -272,7 +272,10 @@ static uint64_t identity_of(const struct zt_device *device)
 
 int zt_device_check_present(const struct zt_device *device, struct zt_error *err)
 {
-	if (identity_of(device) != device->identity)
+	/* A removal takes the size away, which fails commands, some time before the folder. */
+	bool emptied = device->zoned && device->size && !read_number(device->sysfs, "size");
+
+	if (emptied || identity_of(device) != device->identity)
 		return zt_fail(err, -ENODEV, "%s has disappeared", device->path);
 	return 0;
 }

@@ -75,9 +75,10 @@ static void end_command(pid_t pid)
 static bool any_device_left(struct zt_vigil *vigil, const zt_devices *devices)
 {
 	bool left = false;
+	struct zt_error gone;
 
 	zt_vec_for_each(device, devices) {
-		if (zt_is_folder(device->sysfs))
+		if (!zt_device_check_present(device, &gone))
 			left = true;
 		else
 			vigil->vanished = device;
@@ -107,6 +108,8 @@ int zt_vigil_keep(struct zt_vigil *vigil, const struct zt_record_config *config,
 			/* Ctrl-C reaches the command too. */
 			if (interrupted)
 				vigil->command_status = 0;
+			/* Its last act may have been to remove one. */
+			any_device_left(vigil, devices);
 			return 0;
 		}
 		pause_until(deadline);

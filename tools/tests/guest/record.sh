@@ -162,6 +162,13 @@ test_a_vanishing_device_ends_the_recording() {
 	expect_equal "$("$ZT" stats --json t.zt | jq .actions.C)" 4
 }
 
+test_a_device_that_is_replaced_under_its_name_has_vanished_too() {
+	own_disk
+	expect_exit 125 "$ZT" record -d "$disk" -a complete -o t.zt -- \
+		sh -c "echo 0 >$config/power; echo 1 >$config/power"
+	expect_text err "${disk##*/} has disappeared"
+}
+
 test_a_full_disk_and_a_closed_pipe_end_the_recording() {
 	local forever
 	own_disk
