@@ -12,7 +12,7 @@ struct zone_file {
 
 static void add_zonefs_write(struct draft *draft, char zone, const struct zone_file *file, bool aio)
 {
-	const char *engine = aio ? PICK_WORD(draft, "aio", "aio x4 depth=4")
+	const char *engine = aio ? PICK_WORD(draft, "aio", "aio x4 depth=4", "aio x4 depth=4 at-end")
 				 : PICK_WORD(draft, "sync", "sync fua");
 
 	if (file->full)
@@ -31,6 +31,17 @@ static void mount_zonefs(struct draft *draft, bool aio)
 							 : PICK_WORD(draft, "", " errors=repair"));
 }
 
+/* A mount must cope with zones in any state. Returns whether this one is full. */
+static bool prepare_zone(struct draft *draft, char zone)
+{
+	const char *action = PICK_WORD(draft, "report", "open", "finish");
+
+	if (zt_draft_chance(draft, 50))
+		zt_draft_line(draft, "write %c 8K", zone);
+	zt_draft_line(draft, "%s %c", action, zone);
+	return !strcmp(action, "finish");
+}
+
 void zt_theme_zonefs(struct draft *draft)
 {
 	unsigned int count = ZT_MIN(FILES, zt_draft_open_zones(draft));
@@ -42,6 +53,8 @@ void zt_theme_zonefs(struct draft *draft)
 	if (draft->rules.capacity < ZONEFS_LINES * 64 || draft->rules.block > 8)
 		return;
 	zt_draft_step(draft, "zonefs");
+	for (unsigned int i = 0; i < count; i++)
+		files[i].full = prepare_zone(draft, (char)('a' + i));
 	mount_zonefs(draft, aio);
 	for (int line = 0; line < ZONEFS_LINES; line++) {
 		struct zone_file *file = &files[zt_draft_below(draft, count)];

@@ -17,8 +17,8 @@ static const struct {
 	uint64_t workloads;
 } usual[] = {
 	{ "tiny default faulty null_blk-short-zone tiny scsi-512e dm-crypt tiny multipath zrwa "
-	  "faulty tiny dm-linear 512 conventional tiny zde null_blk-emulated metadata",
-	  "default multipath null_blk-emulated scsi-512e dm-linear", 0, 76 },
+	  "faulty tiny dm-linear 512 conventional tiny zde null_blk-emulated metadata nvme-loop dm-two-targets",
+	  "default multipath null_blk-emulated scsi-512e dm-linear", 0, 84 },
 	{ "tiny scsi-gaps dm-stack unlimited tight dm-on-multipath null_blk faulty-dm one-queue "
 	  "no-write-cache dm-on-null_blk faulty-single no-write-zeroes",
 	  "unlimited dm-on-multipath null_blk scsi-gaps dm-stack", 4, 39 },

@@ -205,6 +205,53 @@ void zt_theme_cached(struct draft *draft)
 	}
 }
 
+/* Every kind of report agrees, with zones in each state. */
+void zt_theme_reported(struct draft *draft)
+{
+	struct zone_list zones;
+
+	if (!begin(draft, "reported", 3, &zones))
+		return;
+	for (const char *zone = zones.text; *zone; zone += 1 + !!zone[1]) {
+		zt_draft_line(draft, "write %c block", *zone);
+		zt_draft_line(draft, "%s %c%s", PICK_WORD(draft, "open", "close", "finish", "report"),
+			      *zone, PICK_WORD(draft, "", " unprivileged"));
+	}
+	zt_draft_line(draft, "compare-reports");
+}
+
+/* Transfers that must be split arrive whole, and a reset does not bring their data back. */
+void zt_theme_large(struct draft *draft)
+{
+	struct zone_list zone;
+
+	if (draft->rules.capacity < 1024 || draft->rules.block > 8 || !begin(draft, "large", 1, &zone))
+		return;
+	zt_draft_line(draft, "write %s min(%s,capacity/2) engine=%s", zone.text,
+		      PICK_WORD(draft, "132K", "260K", "1M+64K"),
+		      PICK_WORD(draft, "uring", "aio", "sync"));
+	zt_draft_line(draft, "reset %s", zone.text);
+	zt_draft_line(draft, "finish %s", zone.text);
+	zt_draft_line(draft, "read %s 64K -> any", zone.text);
+}
+
+/* zonetest knows what each control of blktrace must do, whatever came before it. */
+void zt_theme_traced(struct draft *draft)
+{
+	struct zone_list zone;
+
+	if (!begin(draft, "traced", 1, &zone))
+		return;
+	zt_text_printf(draft->header, "allow-log \"Concurrent blktraces are not allowed on\"\n");
+	for (uint64_t left = PICK(draft, 8, 14); left; left--) {
+		zt_draft_line(draft, "blktrace %s",
+			      PICK_WORD(draft, "setup", "setup", "setup", "start", "start", "stop",
+					"teardown", "enable", "disable", "filter", "bad-setup"));
+		if (zt_draft_chance(draft, 20))
+			zt_draft_line(draft, "write %s block", zone.text);
+	}
+}
+
 static const char *any_change(struct draft *draft)
 {
 	if (zt_draft_holds(draft, "driver=dm") && zt_draft_chance(draft, 70))

@@ -31,6 +31,9 @@ THEME(refused, 0, .period = 2)
 THEME(batched, 0, .period = 4, .needs = "driver!=dm")
 THEME(malformed, 0, .period = 1, .is = WHOLE_DEVICE)
 THEME(cached, 0, .period = 2, .needs = "has:data")
+THEME(reported, 0, .period = 2, .is = WHOLE_DEVICE)
+THEME(large, 0, .period = 3)
+THEME(traced, 0, .period = 3, .needs = "has:blktrace", .is = GUEST_ONLY | LAST | NO_WITNESS)
 THEME(changed, 0, .period = 2, .is = GUEST_ONLY)
 THEME(recovery, 0, .period = 16, .needs = "driver=nvme has:qemu",
       .is = GUEST_ONLY | LAST | NO_WITNESS)
@@ -39,6 +42,9 @@ THEME(retried, 8, .period = 1, .needs = "has:injection", .is = GUEST_ONLY)
 THEME(late, 0, .period = 4, .needs = "has:injection", .is = GUEST_ONLY | LAST)
 THEME(degraded, 0, .period = 3, .needs = "has:degrade", .is = GUEST_ONLY | LAST)
 THEME(outage, 0, .period = 8, .needs = "has:injection", .is = GUEST_ONLY | LAST | NO_WITNESS)
+
+/* created_devices.c */
+THEME(created, 0, .period = 1, .is = GUEST_ONLY | ALONE | NO_WITNESS)
 
 /*
  * file_systems.c. Older kernels fail a good append to zonefs, and mkfs.btrfs can fail on

@@ -26,6 +26,9 @@ static const struct spelling quantities[] = {
 	{ "write-limit", "(queue(\"max_sectors_kb\") * KIB)" },
 	{ "max-open", "queue(\"max_open_zones\")" },
 	{ "max-active", "queue(\"max_active_zones\")" },
+	{ "open-zones",
+	  "(queue(\"max_open_zones\") ?: queue(\"max_active_zones\") ?: nr_sequential - 1)" },
+	{ "zones", "(nr_sequential - 1)" },
 	{ "block", "block" },
 	{ "size", "size" },
 	{ "capacity", "capacity" },
@@ -35,11 +38,17 @@ static const struct spelling quantities[] = {
 
 static const struct spelling conditions[] = {
 	{ "driver=nvme", IS_NVME },
+	{ "driver=null_blk", "(strstr(sysfs, \"/virtual/block/\") && !strstr(sysfs, \"/dm-\"))" },
+	{ "driver=dm", "!!strstr(sysfs, \"/dm-\")" },
+	{ "driver=scsi", "!!strstr(sysfs, \"/block/sd\")" },
 	{ "base-driver=nvme", IS_NVME },
 	{ "has:passthrough", IS_NVME },
 	{ "has:multipath", "!!strstr(sysfs, \"nvme-subsys\")" },
 	{ "has:on-multipath", "!!strstr(sysfs, \"nvme-subsys\")" },
 	{ "has:stacked", "!!strstr(sysfs, \"/dm-\")" },
+	{ "has:conventional", "(nr_sequential < nr_zones)" },
+	{ "has:metadata", "atoi(get(text(\"%s/metadata_bytes\", sysfs)))" },
+	{ "has:discard", "queue(\"discard_max_bytes\")" },
 	{ "has:fua", "queue(\"fua\")" },
 	{ "has:poll", "queue(\"io_poll\")" },
 	{ "has:write-zeroes", "queue(\"write_zeroes_max_bytes\")" },
@@ -223,9 +232,11 @@ static char *positive(struct zt_source_code *code, const char *condition,
 char *zt_c_condition(struct zt_source_code *code, const char *condition,
 		     const struct zt_place *place)
 {
-	bool not_nvme = zt_ends_with(condition, "driver!=nvme");
-	ZT_AUTOFREE char *c = not_nvme ? zt_strdup(IS_NVME)
-				       : positive(code, condition + (*condition == '!'), place);
+	const char *other = strstr(condition, "driver!=");
+	ZT_AUTOFREE char *same =
+		other ? zt_format("%.*sdriver%s", (int)(other - condition), condition, strchr(other, '='))
+		      : zt_strdup(condition + (*condition == '!'));
+	ZT_AUTOFREE char *c = positive(code, same, place);
 
 	if (!c) {
 		(void)zt_code_refuse(code, place, ZT_FMT("the condition '%s'", condition));
@@ -233,7 +244,7 @@ char *zt_c_condition(struct zt_source_code *code, const char *condition,
 	}
 	if (strstr(c, "kernel_from("))
 		zt_code_use(code, "kernel");
-	if (*condition != '!' && !not_nvme)
+	if (*condition != '!' && !other)
 		return zt_strdup(c);
 	return strcmp(c, "true") ? zt_format("!%s", c) : zt_strdup("false");
 }
@@ -269,7 +280,7 @@ const char *zt_c_op(enum zt_op op)
 		[ZT_OP_OPEN] = "OPEN",	     [ZT_OP_CLOSE] = "CLOSE",
 		[ZT_OP_FINISH] = "FINISH",   [ZT_OP_RESET] = "RESET",
 		[ZT_OP_RESET_ALL] = "RESET", [ZT_OP_REPORT] = "REPORT",
-		[ZT_OP_OFFLINE] = "OFFLINE", [ZT_OP_WRITE_ZEROES] = "ZEROES",
+		[ZT_OP_OFFLINE] = "OFFLINE", [ZT_OP_OTHER] = "RAW", [ZT_OP_WRITE_ZEROES] = "ZEROES",
 	};
 
 	return names[op];

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Puts a reproducer together from the template program.c.in and the translated case.
+ * Puts a reproducer together from the files in template/ and the translated case.
  *
  * A reproducer should be short, so the template's parts are optional:
  *   //@if PART|PART ... [//@else ...] //@end   is kept if the code uses one of the parts
@@ -16,7 +16,11 @@
 #define ROUNDS_OF_A_RACE 20
 
 __asm__(".pushsection .rodata\n"
-	"program_template: .incbin \"framework/reproduce/program.c.in\"\n.byte 0\n"
+	"program_template:\n"
+	".irp file, base, commands, shell, tracers, devices, files, audits, main\n"
+	".incbin \"framework/reproduce/template/\\file\\().c.in\"\n"
+	".endr\n"
+	".byte 0\n"
 	".popsection");
 extern const char program_template[] __attribute__((visibility("hidden")));
 
@@ -69,10 +73,9 @@ static void add_header(const struct zt_source_code *code, const struct zt_reprod
 /* A race may need several tries. Tracers are read only once, so their programs get one round. */
 static int rounds_of(const struct zt_source_code *code)
 {
-	bool sometimes = false;
+	bool sometimes = zt_code_uses(code, "sometimes");
 
-	if (!code->expect || code->test->witnesses.count || zt_code_uses(code, "events") ||
-	    zt_code_uses(code, "exec"))
+	if (!code->expect || code->test->witnesses.count || zt_code_uses(code, "events"))
 		return 1;
 	zt_vec_for_each(mark, &code->expect->marks)
 		sometimes |= mark->sometimes;
@@ -89,8 +92,11 @@ static void insert(const struct zt_source_code *code, const struct zt_reproducer
 	else if (!strcmp(name, "limits"))
 		zt_text_printf(out,
 			       "#define TIME_LIMIT %" PRIu64
-			       " /* seconds without a result */\n#define ROUNDS %d\n",
-			       seconds ?: DEFAULT_TIME_LIMIT_S, rounds_of(code));
+			       " /* seconds without a result */\n#define ROUNDS %d\n%s",
+			       seconds ?: DEFAULT_TIME_LIMIT_S, rounds_of(code),
+			       zt_text_str(&code->constants));
+	else if (!strcmp(name, "zones"))
+		zt_text_printf(out, "%s", zt_text_str(&code->zones));
 	else if (!strcmp(name, "variables"))
 		zt_text_printf(out, "%s", zt_text_str(&code->variables));
 	else if (!strcmp(name, "setup"))
@@ -122,7 +128,7 @@ static void expand(const struct zt_source_code *code, const struct zt_reproducer
 			dropped ^= 1;
 		else if (!strcmp(line, "//@end"))
 			dropped >>= 1;
-		else if (zt_starts_with(line, "//@insert "))
+		else if (!dropped && zt_starts_with(line, "//@insert "))
 			insert(code, reproducer, line + strlen("//@insert "), out);
 		else if (!dropped && !zt_starts_with(line, "//@"))
 			zt_text_printf(out, "%s\n", line);
@@ -145,7 +151,7 @@ int zt_reproduce_c(const struct zt_reproducer *reproducer, struct zt_text *out,
 		   zt_strings *unchecked, struct zt_error *err)
 {
 	const struct zt_variant *variant = reproducer->variant;
-	struct zt_source_code code = { reproducer->test, variant, reproducer->expect, .err = err };
+	struct zt_source_code code = { reproducer->name, reproducer->test, variant, reproducer->expect, .err = err };
 	int ret;
 
 	zt_facts_set(&code.facts, ZT_FACT_ROUTE, "%s", zt_route_name(variant->route));
@@ -163,6 +169,8 @@ int zt_reproduce_c(const struct zt_reproducer *reproducer, struct zt_text *out,
 		expand(&code, reproducer, out);
 	*unchecked = code.unchecked;
 	zt_facts_free(&code.facts);
+	zt_text_free(&code.constants);
+	zt_text_free(&code.zones);
 	zt_text_free(&code.variables);
 	zt_text_free(&code.setup);
 	zt_text_free(&code.workload);

@@ -1,4 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # program.c embeds the template of the reproducers.
-
-$(BUILD)/obj/framework/reproduce/program.o: framework/reproduce/program.c.in
+$(BUILD)/obj/framework/reproduce/program.o: $(wildcard framework/reproduce/template/*.c.in)

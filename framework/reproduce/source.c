@@ -10,6 +10,14 @@ void zt_code_use(struct zt_source_code *code, const char *part)
 		zt_strings_add(&code->parts, part);
 }
 
+void zt_code_use_all(struct zt_source_code *code, const char *parts)
+{
+	ZT_AUTOFREE char *copy = zt_strdup(parts);
+
+	for (char *rest = copy; rest;)
+		zt_code_use(code, strsep(&rest, " "));
+}
+
 void zt_code_use_settings(struct zt_source_code *code, bool of_queue)
 {
 	zt_code_use(code, "settings");
@@ -38,15 +46,33 @@ void zt_code_line(struct zt_source_code *code, const char *format, ...)
 	code->depth += zt_ends_with(format, "{");
 }
 
-void zt_code_setup(struct zt_source_code *code, const char *format, ...)
+void zt_code_append(struct zt_text *function, const char *format, ...)
 {
 	va_list args;
 
-	zt_text_append(&code->setup, "\t", 1);
+	zt_text_append(function, "\t", 1);
 	va_start(args, format);
-	zt_text_vprintf(&code->setup, format, args);
+	zt_text_vprintf(function, format, args);
 	va_end(args);
-	zt_text_append(&code->setup, "\n", 1);
+	zt_text_append(function, "\n", 1);
+}
+
+void zt_code_need_limits(struct zt_source_code *code, uint32_t quantities)
+{
+	if (quantities & ZT_Q_BIT(ZT_Q_MAX_OPEN))
+		zt_code_use(code, "needs max-open>0");
+	if (quantities & ZT_Q_BIT(ZT_Q_MAX_ACTIVE))
+		zt_code_use(code, "needs max-active>0");
+}
+
+const struct zt_line *zt_code_line_of(const struct zt_source_code *code,
+				      const struct zt_action *action)
+{
+	const struct zt_line *line = code->test->script->lines.lines.items;
+
+	while (line->words.items->place.line != action->place.line)
+		line++;
+	return line;
 }
 
 int zt_code_step(const struct zt_source_code *code, const char *name)

@@ -42,7 +42,8 @@ struct selection {
 static bool letters_tell(const struct zt_source_code *code, enum zt_op op)
 {
 	zt_vec_for_each(action, &code->test->script->actions)
-		if (action->kind == ZT_DO_EXEC ||
+		if (action->kind == ZT_DO_EXEC || action->kind == ZT_DO_SPAWN ||
+		    action->kind == ZT_DO_MOUNT || action->kind == ZT_DO_ON ||
 		    (action->kind == ZT_DO_COMMAND &&
 		     (action->op == ZT_OP_WRITE_ZEROES ||
 		      (action->op == op &&
@@ -215,10 +216,12 @@ static bool compare_counts(struct zt_source_code *code, const struct zt_rule *ru
 	return true;
 }
 
+/* A fault whose first sign is no rule shows without the rule that its mark stands before. */
 static bool is_marked(const struct zt_source_code *code, const struct zt_rule *rule)
 {
 	zt_vec_for_each(mark, &code->expect->marks)
-		if (zt_mark_is_for_line(mark, rule->keyword->place.line))
+		if (zt_mark_is_for_line(mark, rule->keyword->place.line) &&
+		    (!mark->fault || zt_starts_with(mark->fault->signatures->check, "rule.")))
 			return true;
 	return false;
 }
@@ -339,7 +342,7 @@ static int add_tracer(struct zt_source_code *code, const struct zt_case_note *no
 static bool program_has_check(const char *check)
 {
 	return zt_starts_with(check, "rule.") || zt_starts_with(check, "case.") ||
-	       !strcmp(check, "crash") || !strcmp(check, "log");
+	       !strcmp(check, "crash") || !strcmp(check, "log") || !strcmp(check, "device.leftover");
 }
 
 /* The program reads the tracers itself for the known faults of tracers. */
@@ -366,10 +369,53 @@ static int refuse_other_marks(struct zt_source_code *code)
 	return 0;
 }
 
+static bool is_about(const struct zt_source_code *code, const struct zt_fault *fault)
+{
+	if (!strcmp(code->name, fault->example ?: ZT_FMT("kernel-faults/%s", fault->name)))
+		return true;
+	for (size_t i = 0; code->expect && i < code->expect->marks.count; i++)
+		if (code->expect->marks.items[i].fault == fault)
+			return true;
+	return false;
+}
+
+/* The checks that only some faults need, so that the other programs stay short. */
+static void add_checks_of_faults(struct zt_source_code *code)
+{
+	zt_strings lines = { 0 };
+
+	for (const struct zt_fault *fault = zt_fault_table; fault->name; fault++) {
+		if (!fault->signatures->check || !is_about(code, fault))
+			continue;
+		if (fault->sometimes)
+			zt_code_use(code, "sometimes");
+		if (!strcmp(fault->signatures->check, "device.leftover"))
+			zt_code_use(code, "leftovers");
+		for (const struct zt_signature *sign = fault->signatures;
+		     sign < fault->signatures + ZT_MAX_SIGNATURES && sign->check; sign++)
+			if (!strcmp(sign->check, "log") && !zt_starts_with(sign->text, "WARNING") &&
+			    !zt_starts_with(sign->text, "BUG"))
+				zt_strings_add(&lines, sign->text);
+	}
+	for (size_t i = 0; code->expect && i < code->expect->marks.count; i++)
+		if (!strcmp(code->expect->marks.items[i].check ?: "", "device.leftover"))
+			zt_code_use(code, "leftovers");
+	if (lines.count) {
+		ZT_AUTOFREE char *joined = zt_strings_join(&lines, "|");
+		ZT_AUTOFREE char *pattern = zt_format("*@(%s)*", joined);
+		ZT_AUTOFREE char *literal = zt_c_string(pattern);
+
+		zt_code_use(code, "log");
+		zt_text_printf(&code->constants, "#define LOG_OF_THE_FAULT %s\n", literal);
+	}
+	zt_strings_free(&lines);
+}
+
 int zt_translate_checks(struct zt_source_code *code, struct zt_text *before, struct zt_text *after)
 {
 	int ret = code->expect ? refuse_other_marks(code) ?: add_rules(code, before, after) : 0;
 
+	add_checks_of_faults(code);
 	zt_vec_for_each(note, &code->test->witnesses)
 		ret = ret ?: add_tracer(code, note, before, after);
 	return ret;

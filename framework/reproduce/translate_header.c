@@ -78,26 +78,26 @@ static int add_zone(struct zt_source_code *code, size_t index)
 		zt_text_printf(&code->variables, ", nr_%s", name.text);
 	zt_text_printf(&code->variables, ";\n");
 	if (zone->choice == ZT_CHOOSE_NEXT && zone->count.text) {
-		zt_code_setup(code, "nr_%s = %s;", name.text, count);
-		zt_code_setup(code, "%s = take_zones(nr_%s);", name.text, name.text);
+		zt_code_zones(code, "nr_%s = %s;", name.text, count);
+		zt_code_zones(code, "%s = take_zones(nr_%s);", name.text, name.text);
 	} else if (zone->choice == ZT_CHOOSE_NEXT) {
-		zt_code_setup(code, "%s = take_zones(1);", name.text);
+		zt_code_zones(code, "%s = take_zones(1);", name.text);
 	} else if (zone->choice == ZT_CHOOSE_LAST) {
-		zt_code_setup(code, "%s = nr_zones - 1;", name.text);
+		zt_code_zones(code, "%s = nr_zones - 1;", name.text);
 	} else if (zone->choice == ZT_CHOOSE_CONVENTIONAL) {
-		zt_code_setup(code, "if (zones->zones[%s].type != BLK_ZONE_TYPE_CONVENTIONAL)",
+		zt_code_zones(code, "if (zones->zones[%s].type != BLK_ZONE_TYPE_CONVENTIONAL)",
 			      name.text);
-		zt_code_setup(code, "\tgive_up(\"this needs a conventional zone 0\");");
+		zt_code_zones(code, "\tgive_up(\"this needs a conventional zone 0\");");
 	} else {
-		zt_code_setup(code, "%s = %" PRIu64 ";", name.text,
+		zt_code_zones(code, "%s = %" PRIu64 ";", name.text,
 			      ZT_MIN(zone->number, INT32_MAX));
 		/* The other zones must not take this one. */
-		zt_code_setup(code, "next_zone = MAX(next_zone, %s + 1LL);", name.text);
+		zt_code_zones(code, "next_zone = MAX(next_zone, %s + 1LL);", name.text);
 	}
 	if (zone->choice == ZT_CHOOSE_NEXT)
 		zt_code_use(code, "zones");
 	if (zt_code_uses(code, "exec"))
-		zt_code_setup(code, "setenv(%s, text(\"%%lld\", %s * size), 1);", literal,
+		zt_code_zones(code, "setenv(%s, text(\"%%lld\", %s * size), 1);", literal,
 			      name.text);
 	return 0;
 }
@@ -167,8 +167,15 @@ int zt_translate_header(struct zt_source_code *code)
 
 	if (zt_code_uses(code, "nvme"))
 		zt_code_setup(code, "open_nvme();");
-	if (zt_code_uses(code, "exec"))
+	if (zt_code_uses(code, "exec")) {
 		zt_code_setup(code, "prepare_shell();");
+		zt_code_zones(code, "describe_device();");
+	}
+	if (zt_code_uses(code, "create"))
+		zt_code_setup(code, "atexit(remove_devices);");
+	if (zt_code_uses(code, "degrade"))
+		zt_code_setup(code, "atexit(restore_zones);");
+	zt_code_setup(code, "name_zones();");
 	ret = ret ?: add_zones(code);
 	add_scheduler(code);
 	zt_vec_for_each(note, &code->test->script->settings)

@@ -1,362 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes a reproducer's workload(): a few lines of C for each line of the case. */
+#include "case/parse_device.h"
 #include "reproduce/expression.h"
 #include "reproduce/translate.h"
-#include "trace/schema.h"
-
-/* Any other option is refused, so that a new one is never silently left out. */
-#define KNOWN_OPTIONS "|at|x|depth|threads|route|engine|prio|wp|"
-#define RING_MODES (ZT_MODE_BATCH | ZT_MODE_LINK | ZT_MODE_SPIN | ZT_MODE_IOPOLL | ZT_MODE_SQPOLL)
-#define KNOWN_MODES (RING_MODES | ZT_MODE_ASYNC | ZT_MODE_RANGE | ZT_MODE_URING)
-
-static const struct zt_line *line_of(const struct zt_source_code *code,
-				     const struct zt_action *action)
-{
-	const struct zt_line *line = code->test->script->lines.lines.items;
-
-	while (line->words.items->place.line != action->place.line)
-		line++;
-	return line;
-}
 
 static void add_comment(struct zt_source_code *code, const struct zt_action *action)
 {
-	ZT_AUTOFREE char *text = zt_c_comment(line_of(code, action)->words.items->rest);
+	ZT_AUTOFREE char *text = zt_c_comment(zt_code_line_of(code, action)->words.items->rest);
 
 	zt_code_line(code, "/* line %u: %s */", action->place.line, text);
 }
 
-static struct zt_phrase unknown_option(const struct zt_line *line)
+static void add_set(struct zt_source_code *code, const struct zt_action *action)
 {
-	zt_vec_for_each(word, &line->words)
-		if (strstr("|fixed|vectored|pinned|buffered|file|unprivileged|zrwa|extension|",
-			   ZT_FMT("|%s|", word->text)))
-			return zt_phrase("'%s'", word->text);
-	return zt_phrase("one of this line's options");
-}
+	struct zt_text words = { 0 };
 
-static enum zt_engine engine_of(const struct zt_source_code *code, const struct zt_action *action)
-{
-	if (code->in_one_ring || action->kind != ZT_DO_COMMAND)
-		return ZT_ENGINE_URING;
-	return zt_action_engine(action, code->variant->engine);
-}
-
-static int refuse_unknown(struct zt_source_code *code, const struct zt_action *action)
-{
-	const struct zt_line *line = line_of(code, action);
-
-	if (!zt_c_op(action->op) || action->statement->modes & ~KNOWN_MODES)
-		return zt_code_refuse(code, &action->place,
-				      ZT_FMT("'%s'", action->statement->name));
-	if (action->modes & ~KNOWN_MODES || action->flags & ~(ZT_F_FUA | ZT_F_ALL))
-		return zt_code_refuse(code, &action->place, unknown_option(line).text);
-	zt_vec_for_each(word, &line->words) {
-		int length = (int)strcspn(word->text, "=");
-
-		if (word->text[length] && word > line->words.items &&
-		    strcmp(word[-1].text, "when") != 0 &&
-		    !strstr(KNOWN_OPTIONS, ZT_FMT("|%.*s|", length, word->text)))
-			return zt_code_refuse(code, &word->place, ZT_FMT("'%s'", word->text));
-	}
-	if (engine_of(code, action) == ZT_ENGINE_AIO)
-		return zt_code_refuse(code, &action->place, "the engine aio");
-	if (engine_of(code, action) == ZT_ENGINE_SYNC && action->depth.text)
-		return zt_code_refuse(code, &action->place, "depth= with the engine sync");
-	if (action->count.text && (action->at.uses | action->size.uses) & ~ZT_Q_OF_DEVICE)
-		return zt_code_refuse(code, &action->place,
-				      "'wp' or 'rest' on a line with a count");
-	return 0;
-}
-
-/* A case that names a limit is skipped where the device has none. */
-static void need_limits(struct zt_source_code *code, uint32_t quantities)
-{
-	if (quantities & ZT_Q_BIT(ZT_Q_MAX_OPEN))
-		zt_code_use(code, "needs max-open>0");
-	if (quantities & ZT_Q_BIT(ZT_Q_MAX_ACTIVE))
-		zt_code_use(code, "needs max-active>0");
-}
-
-static char *bit_names(uint32_t bits, const char *const *names, const uint32_t *values,
-		       size_t count)
-{
-	struct zt_text out = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		if (bits & values[i])
-			zt_text_printf(&out, "%s%s", out.length ? " | " : "", names[i]);
-	return out.length ? zt_text_take(&out) : zt_strdup("0");
-}
-
-static char *ring_modes(struct zt_source_code *code, uint32_t modes)
-{
-	static const char *const names[] = { "BATCH", "LINK", "SPIN", "IOPOLL", "SQPOLL" };
-	static const uint32_t values[] = { ZT_MODE_BATCH, ZT_MODE_LINK, ZT_MODE_SPIN,
-					   ZT_MODE_IOPOLL, ZT_MODE_SQPOLL };
-
-	if (modes & ZT_MODE_IOPOLL) {
-		zt_code_use(code, "needs has:poll");
-		modes &= ~ZT_MODE_SPIN;
-	}
-	if (modes & ZT_MODE_LINK)
-		zt_code_use(code, "link");
-	if (modes & ZT_MODE_SPIN)
-		zt_code_use(code, "spin");
-	return bit_names(modes, names, values, ZT_COUNT(names));
-}
-
-static char *command_flags(const struct zt_action *action, bool nvme, bool blocking)
-{
-	static const char *const names[] = { "NVME", "FUA", "ALL", "ASYNC", "SYNC", "URING" };
-	static const uint32_t values[] = { 1, 2, 4, 8, 16, 32 };
-	bool all = action->flags & ZT_F_ALL || action->op == ZT_OP_RESET_ALL ||
-		   (action->op == ZT_OP_REPORT && !action->zones.count);
-
-	return bit_names(nvme | !!(action->flags & ZT_F_FUA) << 1 | all << 2 |
-				 !!(action->modes & ZT_MODE_ASYNC) << 3 | blocking << 4 |
-				 !!(action->modes & ZT_MODE_URING) << 5,
-			 names, values, ZT_COUNT(names));
-}
-
-static char *wanted_statuses(const char *wanted)
-{
-	ZT_AUTOFREE char *copy = zt_strdup(wanted ?: "ok");
-	struct zt_text out = { 0 };
-
-	for (char *rest = copy; rest;) {
-		const char *name = strsep(&rest, "|");
-		struct zt_error unknown;
-		int32_t status;
-
-		if (zt_status_parse(name, &status, NULL, &unknown)) {
-			zt_text_free(&out);
-			return zt_strdup("any");
-		}
-		zt_text_printf(&out, "%s%s", out.length ? "|" : "", zt_c_status(status).text);
-	}
-	return zt_text_take(&out);
-}
-
-/* The first and the last zone of a reference, as C. The caller frees both, also on failure. */
-static int zone_range(struct zt_source_code *code, const struct zt_zone_reference *reference,
-		      char **first, char **last)
-{
-	struct zt_label name = zt_code_zone(code, reference->declaration);
-	bool group = code->test->script->zones.items[reference->declaration].count.text;
-	ZT_AUTOFREE char *end = group ? zt_format("nr_%s - 1", name.text) : zt_strdup("0");
-	ZT_AUTOFREE char *from =
-		zt_c_formula(code, &reference->first, (struct zt_c_scope){ .last = end }, "0");
-	ZT_AUTOFREE char *to =
-		zt_c_formula(code, &reference->last, (struct zt_c_scope){ .last = end }, end);
-
-	if (!from || !to)
-		return -EINVAL;
-	need_limits(code,
-		    reference->first.uses | reference->last.uses |
-			    code->test->script->zones.items[reference->declaration].count.uses);
-	if (!reference->first.text && zt_strings_has(&code->each, name.text)) {
-		*first = zt_format("each_%s", name.text);
-		*last = zt_strdup(*first);
-		return 0;
-	}
-	*first = strcmp(from, "0") ? zt_format("%s + %s", name.text, from) : zt_strdup(name.text);
-	*last = strcmp(to, "0") ? zt_format("%s + %s", name.text, to) : zt_strdup(name.text);
-	return 0;
-}
-
-static int add_state(struct zt_source_code *code, const struct zt_action *action, const char *zone)
-{
-	ZT_AUTOFREE char *at = zt_c_formula(code, &action->at, (struct zt_c_scope){ zone }, "-1");
-	struct zt_text states = { 0 };
-
-	if (!at)
-		return -EINVAL;
-	for (unsigned int state = 0; state <= ZT_ZONE_OFFLINE; state++)
-		if (action->states >> state & 1)
-			zt_text_printf(&states, "%s%s", states.length ? "|" : "",
-				       zt_state_name(state));
-	zt_code_use(code, "state");
-	zt_code_line(code, "check_state(%u, %s, \"%s\", %s);", action->place.line, zone,
-		     zt_text_str(&states), at);
-	zt_text_free(&states);
-	return 0;
-}
-
-/* @length replaces the line's own size, if it is not NULL. */
-static int add_call(struct zt_source_code *code, const struct zt_action *action, const char *zone,
-		    const char *length)
-{
-	enum zt_route route = zt_action_route(action, code->variant->route);
-	bool nvme = route == ZT_ROUTE_PASSTHROUGH;
-	bool at_wp = zt_op_writes(action->op) && action->op != ZT_OP_APPEND && !action->at.text;
-	bool moves = action->count.text && !at_wp && zt_op_has_extent(action->op) &&
-		     action->op != ZT_OP_APPEND;
-	bool by_ioctl = !nvme && zt_block_route_blocks(action->op, action->modes);
-	bool blocking = !by_ioctl && engine_of(code, action) == ZT_ENGINE_SYNC;
-	struct zt_c_scope scope = { zone };
-	ZT_AUTOFREE char *own_wp = zt_format("wp[%s]", zone);
-	ZT_AUTOFREE char *at = zt_c_formula(code, &action->at, scope, at_wp ? own_wp : "0");
-	ZT_AUTOFREE char *size = zt_c_formula(code, &action->size, scope,
-					      action->op == ZT_OP_REPORT && nvme ? "4096" : "0");
-	ZT_AUTOFREE char *flags = command_flags(action, nvme, blocking);
-	ZT_AUTOFREE char *wanted =
-		wanted_statuses(action->wanted[nvme ? route : ZT_WANTED_BY_SCSI]);
-	ZT_AUTOFREE char *offset = NULL;
-
-	if (!at || !size)
-		return -EINVAL;
-	offset = !moves		   ? zt_strdup(at)
-		 : action->at.text ? zt_format("%s + i * (%s)", at, size)
-				   : zt_format("i * (%s)", size);
-	zt_code_use(code, "commands");
-	if (at_wp)
-		zt_code_use(code, "wp");
-	if (!nvme && zt_op_writes(action->op))
-		zt_code_use(code, "block writes");
-	if (nvme)
-		zt_code_use(code, "nvme");
-	if (by_ioctl)
-		zt_code_use(code, "ioctl");
-	if (blocking)
-		zt_code_use(code, "sync");
-	if (action->modes & ZT_MODE_URING) {
-		zt_code_use(code, "uring-reset-all");
-		zt_code_use(code, "kernel");
-		zt_code_use(code, "needs has:uring-reset-all");
-	}
-	zt_code_line(code, "add(%u, %s, %s, %s, %s, %s, \"%s\");", action->place.line,
-		     zt_c_op(action->op), zone, offset, length ?: size, flags, wanted);
-	if (action->prio) {
-		zt_code_use(code, "prio");
-		zt_code_line(code, "cmds[nr_cmds - 1].prio = %#x;", action->prio);
-	}
-	return 0;
-}
-
-static int add_for_zones(struct zt_source_code *code, const struct zt_action *action,
-			 const struct zt_zone_reference *reference)
-{
-	ZT_AUTOFREE char *first = NULL, *last = NULL;
-	int ret = zone_range(code, reference, &first, &last);
-	bool several = !ret && strcmp(first, last) != 0;
-
-	if (ret)
-		return ret;
-	if (several)
-		zt_code_line(code, "for (int z = %s; z <= %s; z++) {", first, last);
-	ret = action->kind == ZT_DO_STATE ? add_state(code, action, several ? "z" : first)
-					  : add_call(code, action, several ? "z" : first, NULL);
-	if (several)
-		zt_code_line(code, "}");
-	return ret;
-}
-
-static int add_for_range(struct zt_source_code *code, const struct zt_action *action)
-{
-	ZT_AUTOFREE char *first = NULL, *last = NULL, *unused_last = NULL, *unused_first = NULL;
-	ZT_AUTOFREE char *length = NULL;
-	int ret = zone_range(code, action->zones.items, &first, &unused_last)
-			  ?: zone_range(code, zt_vec_last(&action->zones), &unused_first, &last);
-
-	if (ret)
-		return ret;
-	length = zt_format("(%s + 1 - (%s)) * size", last, first);
-	return add_call(code, action, first, length);
-}
-
-/* Queues a line's commands, or checks the states of its zones. */
-static int add_commands(struct zt_source_code *code, const struct zt_action *action)
-{
-	ZT_AUTOFREE char *count = zt_c_formula(code, &action->count, (struct zt_c_scope){ 0 }, "1");
-	int ret = count ? refuse_unknown(code, action) : -EINVAL;
-
-	if (ret)
-		return ret;
-	need_limits(code, action->count.uses | action->depth.uses | action->threads.uses);
-	if (action->count.text)
-		zt_code_line(code, "for (long long i = 0; i < %s; i++) {", count);
-	if (!action->zones.count)
-		ret = add_call(code, action, "0", NULL);
-	else if (action->modes & ZT_MODE_RANGE)
-		ret = add_for_range(code, action);
-	else
-		zt_vec_for_each(reference, &action->zones)
-			ret = ret ?: add_for_zones(code, action, reference);
-	if (action->count.text)
-		zt_code_line(code, "}");
-	return ret;
-}
-
-/* Hands the queued commands to one submitter, or to the threads of a race. */
-static int add_submit(struct zt_source_code *code, const struct zt_action *action, uint32_t modes,
-		      bool racing)
-{
-	struct zt_c_scope none = { 0 };
-	ZT_AUTOFREE char *depth = zt_c_formula(code, &action->depth, none,
-					       modes & (ZT_MODE_BATCH | ZT_MODE_LINK) ? "0" : "1");
-	ZT_AUTOFREE char *threads = zt_c_formula(code, &action->threads, none, "1");
-	ZT_AUTOFREE char *names = ring_modes(code, modes);
-
-	if (!depth || !threads)
-		return -EINVAL;
-	if (racing || strcmp(depth, "1") != 0)
-		zt_code_use(code, "concurrency");
-	if (!racing && !action->threads.text) {
-		zt_code_use(code, "commands");
-		zt_code_use(code, "run");
-		zt_code_line(code, "run(%s, %s);", depth, names);
-		return 0;
-	}
-	zt_code_use(code, "threads");
-	zt_code_line(code, "share(%s, %s, %s);", threads, depth, names);
-	if (!racing)
-		zt_code_line(code, "race();");
-	return 0;
-}
-
-static int add_exec(struct zt_source_code *code, const struct zt_action *action)
-{
-	ZT_AUTOFREE char *command = zt_c_string(action->text);
-
-	for (const char *at = action->text; (at = strstr(at, "ZT")); at += 2) {
-		bool is_variable = at > action->text && strchr("${", at[-1]);
-
-		if (is_variable && !zt_starts_with(at, "ZT_DEVICE") &&
-		    !zt_starts_with(at, "ZT_TMP") && !zt_starts_with(at, "ZT_BLOCK_SIZE") &&
-		    !zt_starts_with(at, "ZT_ZONE_"))
-			return zt_code_refuse(code, &action->place,
-					      ZT_FMT("the variable $%.*s",
-						     (int)strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"),
-						     at));
-	}
-	zt_code_use(code, "exec");
-	zt_code_line(code, "shell(%u, %s);", action->place.line, command);
-	return 0;
-}
-
-static void add_set(struct zt_source_code *code, const struct zt_action *action, bool racing)
-{
-	unsigned int line = action->place.line;
-
-	zt_text_printf(&code->variables, "static const char *const line_%u[] = {", line);
 	for (size_t i = 0; i < action->word_count; i++) {
 		ZT_AUTOFREE char *word = zt_c_string(action->words[i].text);
 
-		zt_text_printf(&code->variables, " %s,", word);
+		zt_text_printf(&words, " %s,", word);
 	}
-	zt_text_printf(&code->variables, " NULL };\n");
 	zt_code_use_settings(code, true);
 	zt_code_use(code, "change");
-	if (!racing) {
-		zt_code_line(code, "change(line_%u);", line);
-		return;
+	zt_code_line(code, "change((const char *[]){%s NULL });", zt_text_str(&words));
+	zt_text_free(&words);
+}
+
+/* A line that is neither a command nor a block. */
+static int add_other(struct zt_source_code *code, const struct zt_action *action)
+{
+	unsigned int line = action->place.line;
+
+	switch (action->kind) {
+	case ZT_DO_SET:
+		add_set(code, action);
+		return 0;
+	case ZT_DO_SUSPEND:
+		zt_code_use_all(code, "dm suspend");
+		zt_code_line(code, "suspend(%u);", line);
+		return 0;
+	case ZT_DO_COMPARE_REPORTS:
+		zt_code_use_all(code, "nvme compare-reports");
+		zt_code_line(code, "compare_reports(%u);", line);
+		return 0;
+	case ZT_DO_EXEC:
+	case ZT_DO_SPAWN:
+	case ZT_DO_CONTROLLER:
+	case ZT_DO_WAIT:
+		return zt_translate_program(code, action);
+	case ZT_DO_CREATE:
+	case ZT_DO_RELOAD:
+	case ZT_DO_REMOVE:
+		return zt_translate_create(code, action);
+	case ZT_DO_MOUNT:
+	case ZT_DO_UNMOUNT:
+		return zt_translate_mount(code, action);
+	case ZT_DO_FILE:
+		return zt_translate_file(code, action);
+	default:
+		return zt_code_refuse(code, &action->place,
+				      ZT_FMT("'%s'", action->statement->name));
 	}
-	zt_code_use(code, "commands");
-	zt_code_use(code, "threads");
-	zt_code_use(code, "racing-change");
+}
+
+/* In a race, such a line becomes a function that a thread of its own calls. */
+static int add_racing(struct zt_source_code *code, const struct zt_action *action)
+{
+	struct zt_text workload = code->workload;
+	int depth = code->depth, ret;
+
+	code->workload = (struct zt_text){ 0 };
+	code->depth = 0;
+	ret = add_other(code, action);
+	zt_text_printf(&code->variables, "\nstatic void line_%u(void)\n{\n%s}\n\n",
+		       action->place.line, zt_text_str(&code->workload));
+	zt_text_free(&code->workload);
+	code->workload = workload;
+	code->depth = depth;
+	zt_code_use_all(code, "commands threads racing-line");
 	zt_code_line(code, "share(1, 1, 0);");
-	zt_code_line(code, "jobs[nr_jobs - 1].change = line_%u;", line);
+	zt_code_line(code, "jobs[nr_jobs - 1].line = line_%u;", action->place.line);
+	return ret;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): blocks nest at most ZT_MAX_NESTING deep */
@@ -373,7 +97,7 @@ static int add_held(struct zt_source_code *code, const struct zt_action *block)
 	     action += 1 + action->held)
 		ret = add_action(code, action, block, &modes);
 	if (!ret && code->in_one_ring)
-		ret = add_submit(code, block, modes, false);
+		ret = zt_translate_submit(code, block, modes, false);
 	code->in_one_ring = false;
 	if (block->kind == ZT_DO_RACE && zt_code_uses(code, "threads"))
 		zt_code_line(code, "race();");
@@ -387,7 +111,7 @@ static int add_repeat(struct zt_source_code *code, const struct zt_action *actio
 
 	if (!count)
 		return -EINVAL;
-	need_limits(code, action->count.uses);
+	zt_code_need_limits(code, action->count.uses);
 	zt_code_line(code, "for (long long n%d = 0; n%d < %s; n%d++) {", number, number, count,
 		     number);
 	ret = add_held(code, action);
@@ -406,13 +130,29 @@ static int add_each(struct zt_source_code *code, const struct zt_action *action)
 	if (zt_strings_has(&code->each, name))
 		return zt_code_refuse(code, &action->place,
 				      "'each' inside 'each' of the same group");
-	need_limits(code, code->test->script->zones.items[action->choice].count.uses);
+	zt_code_need_limits(code, code->test->script->zones.items[action->choice].count.uses);
 	zt_code_line(code, "for (int each_%s = %s; each_%s < %s + nr_%s; each_%s++) {", name, name,
 		     name, name, name, name);
 	zt_strings_add(&code->each, name);
 	ret = add_held(code, action);
 	free(code->each.items[--code->each.count]);
 	zt_code_line(code, "}");
+	return ret;
+}
+
+static int add_on(struct zt_source_code *code, const struct zt_action *action)
+{
+	int ret = 0;
+
+	zt_code_use(code, "on");
+	code->in_on_block = true;
+	for (size_t i = 0; !ret && i < action->word_count; i++) {
+		zt_code_line(code, "if (use(\"%s\")) {", action->words[i].text);
+		ret = add_held(code, action);
+		zt_code_line(code, "}");
+	}
+	code->in_on_block = false;
+	zt_code_line(code, "use(\"" ZT_DEVICE_UNDER_TEST "\");");
 	return ret;
 }
 
@@ -432,23 +172,20 @@ static int add_statement(struct zt_source_code *code, const struct zt_action *ac
 		return add_repeat(code, action);
 	case ZT_DO_EACH:
 		return add_each(code, action);
-	case ZT_DO_SET:
-		add_set(code, action, block->kind == ZT_DO_RACE);
-		return 0;
-	case ZT_DO_EXEC:
-		return add_exec(code, action);
+	case ZT_DO_ON:
+		return add_on(code, action);
+	case ZT_DO_DEGRADE:
 	case ZT_DO_STATE:
-		return add_commands(code, action);
+		return zt_translate_commands(code, action);
 	case ZT_DO_COMMAND:
 		*modes |= action->modes;
 		if (code->in_one_ring)
-			return add_commands(code, action);
-		return add_commands(code, action)
-			       ?: add_submit(code, action, action->modes,
+			return zt_translate_commands(code, action);
+		return zt_translate_commands(code, action)
+			       ?: zt_translate_submit(code, action, action->modes,
 					     block->kind == ZT_DO_RACE);
 	default:
-		return zt_code_refuse(code, &action->place,
-				      ZT_FMT("'%s'", action->statement->name));
+		return block->kind == ZT_DO_RACE ? add_racing(code, action) : add_other(code, action);
 	}
 }
 
@@ -464,6 +201,8 @@ static int add_action(struct zt_source_code *code, const struct zt_action *actio
 	add_comment(code, action);
 	if (conditional)
 		zt_code_line(code, "if (%s) {", when);
+	if (!action->held && action->kind != ZT_DO_STEP)
+		zt_code_use(code, "a statement");
 	ret = add_statement(code, action, block, modes);
 	if (conditional)
 		zt_code_line(code, "}");
@@ -480,8 +219,7 @@ int zt_translate_steps(struct zt_source_code *code)
 		ret = ret ?: add_action(code, step, step, &modes);
 		step += step->held;
 	}
-	if (!ret && !zt_code_uses(code, "commands") && !zt_code_uses(code, "exec") &&
-	    !zt_code_uses(code, "state"))
+	if (!ret && !zt_code_uses(code, "a statement"))
 		return zt_fail(code->err, -EINVAL, "%s: this variant has no command",
 			       code->test->path);
 	return ret;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "check/verdict.h"
+#include "vm/devices/device_mapper.h"
 
 #define MIB (1024 * 1024)
 
@@ -74,22 +75,79 @@ static void add_null_blk(const struct zt_geometry *geometry, zt_strings *lines)
 	zt_strings_add(lines, "The device is then /dev/nullb0.");
 }
 
+static void add_configfs(const zt_strings *settings, zt_strings *lines)
+{
+	zt_strings_add(lines, "modprobe null_blk nr_devices=0; n=/sys/kernel/config/nullb/zns; mkdir $n");
+	zt_vec_for_each(word, settings)
+		zt_strings_addf(lines, "echo %s >$n/%.*s", strchr(*word, '=') + 1,
+				(int)strcspn(*word, "="), *word);
+	zt_strings_add(lines, "echo 1 >$n/power; dev=/dev/zns");
+}
+
+static void add_dm(const struct zt_layer *layer, size_t level, zt_strings *lines)
+{
+	const char *type = layer->driver->name + strlen("dm-");
+	uint64_t from = setting(&layer->settings, "from=") / ZT_SECTOR_BYTES;
+	uint64_t length = setting(&layer->settings, "length=") / ZT_SECTOR_BYTES;
+	uint64_t cut = setting(&layer->settings, "cut=") / ZT_SECTOR_BYTES;
+	const char *before = strcmp(type, "crypt") ? "" : " " ZT_DM_CRYPT_CIPHER;
+	ZT_AUTOFREE char *after =
+		strcmp(type, "flakey")
+			? zt_strdup("")
+			: zt_format(" %" PRIu64 " %" PRIu64, setting(&layer->settings, "up=") ?: 1,
+				    setting(&layer->settings, "down="));
+
+	if (length)
+		zt_strings_addf(lines, "n=%" PRIu64, length);
+	else
+		zt_strings_addf(lines, "n=$(($(blockdev --getsz $dev) - %" PRIu64 "))", from);
+	zt_strings_addf(lines, "dmsetup create zns%zu <<END", level);
+	if (cut)
+		zt_strings_addf(lines, "0 %" PRIu64 " %s%s $dev %" PRIu64 "%s", cut, type, before,
+				from, after);
+	zt_strings_addf(lines, "%" PRIu64 " $((n - %" PRIu64 ")) %s%s $dev %" PRIu64 "%s", cut, cut,
+			type, before, from + cut, after);
+	zt_strings_add(lines, "END");
+	zt_strings_addf(lines, "dev=/dev/mapper/zns%zu", level);
+}
+
+/* The loop transport stands in for TCP and for the proxy, which a reader does not have. */
+static void add_target(const struct zt_layer *layer, zt_strings *lines)
+{
+	static const char *const script[] = {
+		"modprobe nvme-loop; t=/sys/kernel/config/nvmet; s=$t/subsystems/zns",
+		"mkdir $s $s/namespaces/1 $t/ports/1; echo 1 >$s/attr_allow_any_host",
+		"echo -n $dev >$s/namespaces/1/device_path; echo 1 >$s/namespaces/1/enable",
+		"echo loop >$t/ports/1/addr_trtype; ln -s $s $t/ports/1/subsystems/",
+	};
+
+	for (size_t i = 0; i < ZT_COUNT(script); i++)
+		zt_strings_add(lines, script[i]);
+	for (uint64_t path = 0; path < (setting(&layer->settings, "paths=") ?: 1); path++)
+		zt_strings_add(lines,
+			       "echo nqn=zns,transport=loop,duplicate_connect >/dev/nvme-fabrics");
+	zt_strings_add(lines, "sleep 1; dev=/dev/$(ls -v /sys/block | grep '^nvme[0-9]*n1$' | tail -n 1)");
+}
+
 void case_geometry_recipe(const struct zt_geometry *geometry, zt_strings *own, zt_strings *null_blk)
 {
+	const struct zt_layer *base = geometry->layers.items;
+	ZT_AUTOFREE char *parameters = zt_strings_join(&base->settings, " ");
 	bool emulated = zt_geometry_is_emulated(geometry);
 
 	if (emulated)
 		add_qemu(geometry, own);
-	for (size_t i = emulated; i < geometry->layers.count; i++) {
-		const struct zt_layer *layer = &geometry->layers.items[i];
-		ZT_AUTOFREE char *settings = zt_strings_join(&layer->settings, " ");
-
-		zt_strings_addf(own, "%s %s %s", i ? "On top of that, set up" : "modprobe",
-				layer->driver->name, settings);
-		if (!i && !strcmp(layer->driver->name, "null_blk"))
-			zt_strings_add(
-				own,
-				"(These are the names in configfs. As module parameters, size and blocksize are gb and bs.)");
+	else if (base->driver->parameters_of)
+		zt_strings_addf(own, "modprobe %s %s", base->driver->name, parameters);
+	else
+		add_configfs(&base->settings, own);
+	if (geometry->layers.count > 1 && (emulated || base->driver->parameters_of))
+		zt_strings_addf(own, "dev=/dev/%s", emulated ? "nvme0n1" : "sda");
+	for (size_t i = 1; i < geometry->layers.count; i++) {
+		if (base[i].driver->is_dm_target)
+			add_dm(&base[i], i, own);
+		else
+			add_target(&base[i], own);
 	}
 	if (emulated && geometry->layers.count == 1 && !geometry->multipath &&
 	    !geometry->bad_offsets.count)

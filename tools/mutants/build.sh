@@ -31,13 +31,14 @@ fetch() {
 	rm -rf "$work"
 }
 
-# Keeps the original of each file that the given patches change.
+# Keeps the original of each file that the given patches change. That of a new file is empty.
 save_originals() {
 	local file
 
 	sed -n 's|^--- a/\([^[:space:]]*\).*|\1|p' "$@" | while read -r file; do
 		[ ! -f "$cache/pristine/$file" ] || continue
 		mkdir -p "$(dirname "$cache/pristine/$file")"
+		touch -a "$tree/$file"
 		cp "$tree/$file" "$cache/original.tmp"
 		mv "$cache/original.tmp" "$cache/pristine/$file"
 	done

@@ -13,6 +13,9 @@
 /* Where the mapping starts on the device below, how long it is, and where a second target begins.
  */
 #define ZT_DM_SETTINGS "from", "length", "cut"
+/* The cipher, the key and the offset of the initialisation vectors. */
+#define ZT_DM_CRYPT_CIPHER \
+	"aes-xts-plain64 000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f 0"
 /* What the descriptors of all targets share. */
 #define ZT_DM_DRIVER                                                                    \
 	.stacked = true, .is_dm_target = true, .reloads = true, .remove = zt_dm_remove, \

@@ -4,12 +4,10 @@
 
 static int create(struct zt_device_request *request, struct zt_error *err)
 {
-	/* The cipher, the key and the offset of the initialisation vectors. */
 	static const struct zt_dm_target target = {
 		.type = "crypt",
 		.option = "DM_CRYPT",
-		.before = "aes-xts-plain64 "
-			  "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f 0",
+		.before = ZT_DM_CRYPT_CIPHER,
 	};
 
 	return zt_dm_create(request, &target, err);

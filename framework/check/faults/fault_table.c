@@ -132,7 +132,8 @@ const struct zt_fault zt_fault_table[] = {
 	.summary = "a multipath head shows no limit on open and active zones",
 	.cause = "`blk_stack_limits` does not stack these two limits. The fix adds "
 		 "`nvme_stack_zone_resources` to the NVMe driver.",
-	.signatures = { { "device.limits", "max_*_zones of * is 0", TELLING } },
+	.signatures = { { "device.limits", "max_*_zones of * is 0", TELLING },
+			{ "case.exec", "the head has max_*_zones 0, its path" } },
 	.in_every_case = true,
 	.bad = "6.2..6.12.121 6.13..7.1",
 	.fixed = "6.12.122 7.2",
@@ -167,7 +168,6 @@ const struct zt_fault zt_fault_table[] = {
 	.summary = "a multipath head counts a retried command as in flight for ever",
 	.cause = "The likely fix is \"nvme-multipath: Skip nr_active increments in RETRY "
 		 "disposition\".",
-	.example = "inject/retry-writes-once",
 	.signatures = { { "device.leftover", "nvme* counts reads and writes in flight" } },
 	.in_every_case = true,
 	.bad = "6.2..6.12.54 6.13..6.17.4",
@@ -387,8 +387,8 @@ const struct zt_fault zt_fault_table[] = {
 	.summary = "a new zoned btrfs counts the gap of one data zone too many as unusable",
 	.cause = "The cause is a guess: at mount, an empty block group moves to the space for "
 		 "relocation, and `bytes_zone_unusable` stays behind.",
-	.example = "file-systems/btrfs-sizes",
-	.signatures = { { "case.assert", "allocation/data/bytes_zone_unusable is * but only 0 of" } },
+	.signatures = { { "case.assert", "allocation/data/bytes_zone_unusable is * but only 0 of" },
+			{ "case.exec", "unusable bytes in a data space of" } },
 	.in_every_case = true,
 	.bad = "6.16..",
 	.needs = "zone-capacity<zone-size",

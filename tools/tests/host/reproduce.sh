@@ -10,16 +10,9 @@ test_each_known_fault_has_a_program_that_compiles_or_a_reason_why_not() {
 	local path name
 	local -A refused=(
 		[blktrace-lock-order]="'blktrace'"
-		[btrfs-full-balance]="'mount'"
-		[btrfs-write-error-is-late]="'mount'"
+		[btrfs-write-error-is-late]="'inject'"
 		[dm-crypt-loses-priority]="the check 'layers.bio'"
-		[dm-crypt-splits-appends]="'mount'"
-		[dm-resets-unmapped-zones]="'create'"
 		[failover-of-plugged-write]="'inject'"
-		[full-zone-keeps-its-plug]="'fill'"
-		[metadata-leak]="the check 'device.leftover'"
-		[polled-read-on-dm-crypt]="'create'"
-		[suspend-with-plugged-writes]='the engine aio'
 	)
 	for path in "$TOP"/cases/kernel-faults/*.case; do
 		name=$(basename "$path" .case)
@@ -30,6 +23,18 @@ test_each_known_fault_has_a_program_that_compiles_or_a_reason_why_not() {
 			expect_exit 0 "$ZT" reproduce "$path" --format c -o r.c
 			cc -Wall -Wshadow -Werror -c -o /dev/null r.c
 		fi
+	done
+}
+
+test_every_kind_of_statement_compiles_alone() {
+	local lines
+	for lines in 'create d null_blk zoned=1 -> conventional=0' 'create d dm-flakey on=device up=2' \
+		'create d dm-linear on=device;on d;read a 4K route=block;end' 'create d null_blk zoned=1;race;remove d;end' \
+		'mount btrfs' 'mount btrfs ro;file delete x;unmount' 'spawn true' 'degrade a offline' 'suspend' \
+		'compare-reports' 'nvme 0x7a a 4K cdw12=1023' 'read a 4K engine=aio threads=2 route=block' 'fill a 0'; do
+		printf 'title T\nzone a\nstep s\n%s\n' "${lines//;/$'\n'}" >x.case
+		expect_exit 0 "$ZT" reproduce x.case -o r.c
+		cc -Wall -Wshadow -Werror -c -o /dev/null r.c
 	done
 }
 
