@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads the lines that make a device misbehave: inject, degrade, path and power-cut. */
+/* Reads the lines that make a device misbehave: inject, degrade, path, power-cut and rescan. */
 #include <string.h>
 
 #include "base/units.h"
@@ -7,7 +7,7 @@
 #include "trace/schema.h"
 
 #define OPERATIONS \
-	"append|write|write-zeroes|read|flush|open|close|finish|reset|offline|report|alloc"
+	"append|write|write-zeroes|read|flush|open|close|finish|reset|offline|report|identify|alloc"
 #define OP(name) (1U << ZT_OP_##name)
 #define WRITES (OP(APPEND) | OP(WRITE) | OP(WRITE_ZEROES))
 #define WRITE_FAULT 0x280
@@ -27,6 +27,7 @@ static const struct effect {
 	{ "disconnect", ZT_EFFECT_DISCONNECT },
 	{ "landed=", ZT_EFFECT_LANDED, OP(APPEND) },
 	{ "corrupt", ZT_EFFECT_CORRUPT, OP(APPEND) | OP(WRITE) | OP(READ) },
+	{ "byte=", ZT_EFFECT_BYTE, OP(REPORT) | OP(OTHER) },
 };
 
 /* What follows @name in @word, or NULL if it is another word. */
@@ -69,6 +70,21 @@ static int read_status(const struct zt_word *word, const char *text, struct zt_i
 	return ret;
 }
 
+static int read_byte(const struct zt_word *word, const char *text, struct zt_injection *injection,
+		     struct zt_error *err)
+{
+	ZT_AUTOFREE char *place = zt_strndup(text, strcspn(text, ":"));
+	uint64_t offset, value;
+
+	if (!text[strlen(place)] || !zt_parse_number(place, &offset) || offset >= ZT_PAGE_BYTES ||
+	    !zt_parse_number(text + strlen(place) + 1, &value) || value > UINT8_MAX)
+		return zt_fail_at(err, &word->place,
+				  "'%s' is not OFFSET:VALUE, with an offset below 4096 and a value below 256",
+				  text);
+	injection->amount = offset << 8 | value;
+	return 0;
+}
+
 static int read_effect(const struct zt_word *word, const struct effect *effect,
 		       struct zt_action *action, struct zt_error *err)
 {
@@ -77,9 +93,10 @@ static int read_effect(const struct zt_word *word, const struct effect *effect,
 
 	if (injection->effect)
 		return zt_fail_at(err, &word->place, "a line has only one effect");
-	if (effect->operations && !(effect->operations & 1U << injection->op))
+	if (effect->operations ? !(effect->operations & 1U << injection->op)
+			       : injection->op == ZT_OP_OTHER && effect->effect != ZT_EFFECT_FAIL)
 		return zt_fail_at(err, &word->place, "'%s' does not go with %s", word->text,
-				  zt_op_name(injection->op));
+				  action->words->text);
 	injection->effect = effect->effect;
 	switch (effect->effect) {
 	case ZT_EFFECT_FAIL:
@@ -89,8 +106,10 @@ static int read_effect(const struct zt_word *word, const struct effect *effect,
 	case ZT_EFFECT_LANDED:
 		injection->status = effect->effect == ZT_EFFECT_PARTIAL ? WRITE_FAULT : 0;
 		return zt_formula_parse(&action->size, value, &word->place, ZT_Q_OF_DEVICE, err);
+	case ZT_EFFECT_BYTE:
+		return read_byte(word, value, injection, err);
 	case ZT_EFFECT_DELAY:
-		if (!zt_parse_duration(value, 0, &injection->delay) || injection->delay > MAX_DELAY)
+		if (!zt_parse_duration(value, 0, &injection->amount) || injection->amount > MAX_DELAY)
 			return zt_fail_at(err, &word->place, "'%s' is not a time such as 200ms",
 					  value);
 		return 0;
@@ -150,18 +169,21 @@ static int read_inject(const struct zt_case *test, struct zt_action *action, str
 {
 	const struct zt_word *word = action->words, *end = word + action->word_count;
 	struct zt_injection *injection = &action->injection;
-	uint64_t op = 0;
+	uint64_t op = ZT_OP_OTHER;
 	int ret = zt_pick_word(word->text, OPERATIONS, "operation", &word->place, err);
 
 	if (value_of(word, "alloc"))
 		return read_allocation(action, err);
 	if (ret >= 0)
-		ret = zt_value_parse(ZT_TYPE_OP, word->text, &op, &word->place, err);
+		ret = value_of(word, "identify")
+			      ? 0
+			      : zt_value_parse(ZT_TYPE_OP, word->text, &op, &word->place, err);
 	*injection = (struct zt_injection){ .op = (uint8_t)op, .nth = 1, .times = 1 };
 	word++;
 	if (!ret && word + 1 < end && names_zones(test, word)) {
-		if (op == ZT_OP_FLUSH)
-			return zt_fail_at(err, &word->place, "a flush has no zone");
+		if (op == ZT_OP_FLUSH || op == ZT_OP_OTHER)
+			return zt_fail_at(err, &word->place, "%s has no zone",
+					  op == ZT_OP_FLUSH ? "a flush" : "an Identify");
 		ret = zt_zones_parse(test, word++, action, err);
 	}
 	for (; !ret && word < end; word++)
@@ -196,6 +218,8 @@ int zt_fault_line_parse(const struct zt_case *test, struct zt_action *action, st
 			       ?: read_choice(&words[1], "read-only|offline", action, err);
 	case ZT_DO_PATH:
 		return read_choice(&words[1], "down|up", action, err);
+	case ZT_DO_RESCAN:
+		return action->word_count ? read_choice(words, "once|twice", action, err) : 0;
 	case ZT_DO_POWER_CUT:
 		if (!seed || !zt_parse_number(seed, &action->injection.seed))
 			return zt_fail_at(err, &words->place,

@@ -69,7 +69,7 @@ ACTION(SPAWN, "spawn", zt_workload_start_background, FORM("COMMAND", 1, MANY), .
        .reach = "an external command")
 ACTION(CONTROLLER, "controller", zt_workload_start_background, FORM("reset|stall|watch", 1, 1),
        .choices = "reset|stall|watch", .needs = "driver=nvme", .reach = "controller recovery")
-ACTION(RESCAN, "rescan", zt_workload_rescan, FORM("", 0, 0), .is = IS(MAY_RACE),
+ACTION(RESCAN, "rescan", zt_workload_rescan, FORM("[twice]", 0, 1), .is = IS(MAY_RACE),
        .needs = "driver=nvme|scsi|dm")
 ACTION(SUSPEND, "suspend", zt_workload_suspend, FORM("", 0, 0), .is = IS(MAY_RACE),
        .needs = "driver=dm")

@@ -14,7 +14,7 @@ static struct shape create_null_blk(struct draft *draft)
 {
 	struct shape shape = { PICK(draft, 1, 2, 2), PICK(draft, 0, 0, 1, 3) };
 	unsigned int open = PICK(draft, 0, 2, 3, 100);
-	unsigned int active = PICK(draft, 0, ZT_MAX(open, 3), 100);
+	unsigned int active = PICK(draft, 0, ZT_MAX(open, 4), 100);
 	bool emulated = zt_draft_holds(draft, "kernel>=6.10") && zt_draft_chance(draft, 40);
 
 	shape.zones = shape.conventional + LEAST_SEQUENTIAL + zt_draft_below(draft, 4);
@@ -28,7 +28,7 @@ static struct shape create_null_blk(struct draft *draft)
 		      shape.zone_mib - shape.gaps, shape.conventional, open, active,
 		      PICK_WORD(draft, "512", "4096"), PICK_WORD(draft, "", " max_sectors=64"),
 		      emulated ? " zone_append_max_sectors=0" : "", shape.zones, shape.conventional,
-		      open == 100 && active != 3 && zt_draft_holds(draft, "kernel>=6.11")
+		      open == 100 && zt_draft_holds(draft, "kernel>=6.11")
 			      ? " max_open_zones=0"
 			      : "");
 	return shape;
@@ -59,7 +59,7 @@ static void create_top(struct draft *draft, const struct shape *shape)
 			      (whole - first - gap) * mib, whole - gap);
 }
 
-/* At most two zones are active at a time, and all are empty afterwards. */
+/* This needs two active zones, and leaves them empty. */
 static void use_zones(struct draft *draft)
 {
 	zt_draft_line(draft, "  write b %s x2 engine=%s", PICK_WORD(draft, "4K", "12K", "256K"),

@@ -53,7 +53,8 @@ void zt_theme_zonefs(struct draft *draft)
 	if (draft->rules.capacity < ZONEFS_LINES * 64 || draft->rules.block > 8)
 		return;
 	zt_draft_step(draft, "zonefs");
-	for (unsigned int i = 0; i < count; i++)
+	/* The super block's zone must be able to open too. */
+	for (unsigned int i = 0; i + 1 < count; i++)
 		files[i].full = prepare_zone(draft, (char)('a' + i));
 	mount_zonefs(draft, aio);
 	for (int line = 0; line < ZONEFS_LINES; line++) {

@@ -42,7 +42,7 @@ static bool can_fail_bio(const struct zt_device *device, const struct zt_injecti
 			 enum zt_route route)
 {
 	return fault->effect == ZT_EFFECT_FAIL && !fault->retry && route == ZT_ROUTE_BLOCK &&
-	       fault->op != ZT_OP_NONE && fault->op != ZT_OP_REPORT &&
+	       fault->op != ZT_OP_NONE && fault->op != ZT_OP_REPORT && fault->op != ZT_OP_OTHER &&
 	       zt_zone_status_errno(fault->status) == -EIO && zt_is_folder(BIOS);
 }
 

@@ -35,6 +35,7 @@ static const char *const effect_names[] = {
 	[ZT_EFFECT_PARTIAL] = "partial", [ZT_EFFECT_DELAY] = "delay",
 	[ZT_EFFECT_LOSE] = "lose",	 [ZT_EFFECT_LANDED] = "landed",
 	[ZT_EFFECT_CORRUPT] = "corrupt", [ZT_EFFECT_DISCONNECT] = "disconnect",
+	[ZT_EFFECT_BYTE] = "byte",
 };
 
 const char *zt_effect_name(enum zt_proxy_effect effect)
@@ -44,6 +45,8 @@ const char *zt_effect_name(enum zt_proxy_effect effect)
 
 void zt_fault_aim(struct zt_proxy_fault *fault, enum zt_op op)
 {
+	fault->opcode = ZT_PROXY_IDENTIFY;
+	fault->action = ZT_PROXY_ANY;
 	for (size_t i = 0; i < ZT_COUNT(commands); i++) {
 		if (commands[i].op == op) {
 			fault->opcode = commands[i].opcode;

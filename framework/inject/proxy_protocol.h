@@ -32,7 +32,11 @@ enum zt_proxy_effect {
 	ZT_EFFECT_LANDED,     /* says that an append landed amount bytes into its zone */
 	ZT_EFFECT_CORRUPT,    /* inverts the first 16 bytes that are read or written */
 	ZT_EFFECT_DISCONNECT, /* carries it out, and closes its connection in place of an answer */
+	ZT_EFFECT_BYTE,	      /* sets byte amount >> 8 of the answer's data to amount & 0xff */
 };
+
+/* In place of an I/O opcode: the Identify of the namespace's zones. */
+#define ZT_PROXY_IDENTIFY 0x106U
 
 struct zt_proxy_fault {
 	uint32_t opcode; /* of the NVMe I/O command */

@@ -160,6 +160,7 @@ int zt_reproduce_c(const struct zt_reproducer *reproducer, struct zt_text *out,
 	zt_facts_set(&code.facts, ZT_FACT_ENGINE, "%s", zt_engine_name(variant->engine));
 	if (variant->scheduler)
 		zt_facts_set(&code.facts, ZT_FACT_SCHEDULER, "%s", variant->scheduler);
+	code.is_nvme = reproducer->is_nvme;
 	if (reproducer->multipath)
 		zt_code_use(&code, "needs has:multipath");
 	if (reproducer->stacked)

@@ -15,6 +15,7 @@ struct zt_reproducer {
 	const char *geometry;
 	bool multipath;
 	bool stacked;
+	bool is_nvme;
 	zt_strings device_recipe;   /* lines that tell how to make the device */
 	zt_strings null_blk_recipe; /* the same, if null_blk will do; shown if no NVMe is needed */
 };

@@ -18,6 +18,7 @@ struct zt_source_code {
 	int depth;	      /* of the indentation in the workload */
 	bool in_one_ring;     /* the lines of a batch or a link are being written */
 	bool in_on_block;
+	bool is_nvme; /* the variant's device is */
 	zt_strings each;      /* the groups whose `each` blocks are being written */
 	zt_strings parts;     /* the optional parts of the template that the code uses */
 	zt_strings unchecked; /* lines of the two files that the program does not check */

@@ -40,6 +40,10 @@ static int add_other(struct zt_source_code *code, const struct zt_action *action
 		zt_code_line(code, "suspend(%u);", line);
 		return 0;
 	case ZT_DO_COMPARE_REPORTS:
+		if (!code->is_nvme || code->in_on_block) {
+			zt_strings_add(&code->unchecked, "compare-reports");
+			return 0;
+		}
 		zt_code_use_all(code, "nvme compare-reports");
 		zt_code_line(code, "compare_reports(%u);", line);
 		return 0;

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "device/controller.h"
+#include "workload/life/life.h"
 #include "workload/state.h"
 
 /* Owns all that it touches, since the deadline may leave its thread behind. */
@@ -44,6 +45,13 @@ static void describe_run(struct zt_workload *workload)
 	zt_strings_addf(environment, "ZT_ZONE_SIZE=%" PRIu64, device->zone_size);
 	zt_strings_addf(environment, "ZT_CASE_FOLDER=%s", path ? dirname(path) : ".");
 	describe_zones(workload, environment);
+	if (workload->mount.folder)
+		zt_strings_addf(environment, "ZT_MOUNT=%s", workload->mount.folder);
+	/* A shell variable's name has no minus sign. */
+	zt_vec_for_each(created, &(workload->outer ?: workload)->created)
+		if ((*created)->present && !strchr((*created)->name, '-'))
+			zt_strings_addf(environment, "ZT_CREATED_%s=%s", (*created)->name,
+					(*created)->request.node);
 }
 
 static int start_program(struct zt_workload *workload, struct zt_background *job,
@@ -52,13 +60,8 @@ static int start_program(struct zt_workload *workload, struct zt_background *job
 	if (workload->device->confined)
 		return zt_fail_at(err, &job->action->place,
 				  "an external command cannot keep to --zones");
-	if (!workload->shell.environment.count)
-		describe_run(workload);
-	if (workload->mount.folder && !workload->shell.knows_mount) {
-		zt_strings_addf(&workload->shell.environment, "ZT_MOUNT=%s",
-				workload->mount.folder);
-		workload->shell.knows_mount = true;
-	}
+	zt_strings_free(&workload->shell.environment);
+	describe_run(workload);
 	return zt_shell_start(&workload->shell, job->action->text, &job->process, err);
 }
 

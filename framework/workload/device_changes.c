@@ -49,9 +49,16 @@ static void change(struct zt_workload *workload, const struct zt_action *action,
 	zt_workload_end_change(workload, action, "success", ret ? err.message : "success");
 }
 
+/* The first meets an injected fault, and may leave the device without zones. */
+static int rescan_twice(const struct zt_device *device, struct zt_error *err)
+{
+	(void)zt_device_rescan(device, err);
+	return zt_device_rescan(device, err);
+}
+
 void zt_workload_rescan(struct zt_workload *workload, const struct zt_action *action)
 {
-	change(workload, action, zt_device_rescan);
+	change(workload, action, action->injection.second_choice ? rescan_twice : zt_device_rescan);
 }
 
 void zt_workload_suspend(struct zt_workload *workload, const struct zt_action *action)

@@ -42,7 +42,6 @@ static int set_up(struct zt_shell *shell, struct zt_error *err)
 
 	if (ret)
 		return ret;
-	zt_strings_addf(&shell->environment, "ZT_TMP=%s", shell->folder);
 	/* Orphans then become our children, so that even a daemon can be found. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	add_children(getpid(), &shell->earlier_children);
@@ -54,7 +53,8 @@ static char *make_script(const struct zt_shell *shell, const char *command)
 {
 	struct zt_text script = { 0 };
 
-	zt_text_printf(&script, "export PATH=\"$PATH:/usr/sbin:/sbin\"");
+	zt_text_printf(&script, "export PATH=\"$PATH:/usr/sbin:/sbin\" ZT_TMP=");
+	zt_text_shell_word(&script, shell->folder);
 	zt_vec_for_each(entry, &shell->environment) {
 		zt_text_printf(&script, " ");
 		zt_text_shell_word(&script, *entry);
@@ -67,7 +67,7 @@ int zt_shell_start(struct zt_shell *shell, const char *command, struct zt_proces
 		   struct zt_error *err)
 {
 	int ret = shell->folder ? 0 : set_up(shell, err);
-	ZT_AUTOFREE char *script = make_script(shell, command);
+	ZT_AUTOFREE char *script = ret ? NULL : make_script(shell, command);
 	char *words[] = { "/bin/sh", "-c", script, NULL };
 	struct zt_spawn spawn = { .argv = words, .in = ZT_NO_INPUT, .orphan_signal = SIGTERM };
 

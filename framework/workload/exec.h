@@ -11,11 +11,10 @@
 
 typedef ZT_VEC(pid_t) zt_pids;
 
-/* Zero it, and add to @environment, before the first command. */
+/* Zero it before the first command. */
 struct zt_shell {
 	zt_strings environment; /* NAME=VALUE, beyond the process's own */
 	char *folder;
-	bool knows_mount; /* @environment has ZT_MOUNT */
 	struct zt_pipe_tails *outputs;
 	zt_pids earlier_children; /* which the case did not start */
 	bool device_is_stuck;	  /* so that an unmount would never return */

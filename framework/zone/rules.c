@@ -52,8 +52,10 @@ static uint32_t quirks_of(const struct zt_facts *facts)
 {
 	bool mapped =
 		zt_facts_has(facts, ZT_HAS_STACKED) && !zt_facts_is(facts, ZT_FACT_DRIVER, "nvme");
+	bool target = zt_facts_is(facts, ZT_FACT_MODEL, "Linux") && !zt_facts_has(facts, ZT_HAS_INJECTION);
 
-	return quirks_of_drive(facts) | (mapped ? ZT_QUIRK_HIDDEN_LIMITS : 0);
+	return quirks_of_drive(facts) | (mapped ? ZT_QUIRK_HIDDEN_LIMITS : 0) |
+	       (target ? ZT_QUIRK_ANY_STATUS | ZT_QUIRK_OPEN_ALL_STOPS : 0);
 }
 
 static uint64_t sectors_of(const struct zt_facts *facts, enum zt_fact_id name)
@@ -93,8 +95,10 @@ bool zt_zone_status_is_limit(int32_t status)
 	       status == -EOVERFLOW || status == -ETOOMANYREFS;
 }
 
-bool zt_zone_status_is_ruling(int32_t status)
+bool zt_zone_status_is_ruling(const struct zt_zone_rules *rules, int32_t status)
 {
+	if (status == NVME_SC_INTERNAL)
+		return rules->quirks & ZT_QUIRK_ANY_STATUS;
 	if (status < 0)
 		return status == -EIO || status == -EREMOTEIO || zt_zone_status_is_limit(status);
 	return status <= ZT_ZS_INVALID_FIELD || status == ZT_ZS_OUT_OF_RANGE ||
@@ -142,8 +146,11 @@ int32_t zt_zone_status_errno(int32_t status)
 	}
 }
 
-bool zt_zone_status_matches(int32_t status, int32_t observed)
+bool zt_zone_status_matches(const struct zt_zone_rules *rules, int32_t status, int32_t observed)
 {
+	if (rules->quirks & ZT_QUIRK_ANY_STATUS && status &&
+	    (observed == NVME_SC_INTERNAL || observed == ZT_ZS_INVALID_TRANSITION || observed == -EIO))
+		return true;
 	if (observed >= 0)
 		return observed == status;
 	/* Drivers agree on the errnos of the two limits only. */

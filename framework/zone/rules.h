@@ -45,6 +45,7 @@ enum zt_quirk {
 	ZT_QUIRK_IGNORES_IDLE = 1 << 11,   /* an open or close with nothing to do succeeds */
 	ZT_QUIRK_GAP_UNREADABLE = 1 << 12, /* a read beyond a zone's capacity fails */
 	ZT_QUIRK_HIDDEN_LIMITS = 1 << 13,  /* shares its resources with zones that it hides */
+	ZT_QUIRK_ANY_STATUS = 1 << 14,	   /* the kernel's target, which does not say why it refuses */
 };
 
 /* Sizes are in sectors. A limit of 0 is none, or not known. */
@@ -70,11 +71,11 @@ struct zt_zone_rules {
 bool zt_zone_rules_read(struct zt_zone_rules *rules, const struct zt_facts *facts);
 
 /* Whether @status, from NVMe or an errno, comes from the zone rules and not from a fault. */
-bool zt_zone_status_is_ruling(int32_t status);
+bool zt_zone_status_is_ruling(const struct zt_zone_rules *rules, int32_t status);
 bool zt_zone_status_is_limit(int32_t status);
 /* The negative errno that the block layer makes of an NVMe status. */
 int32_t zt_zone_status_errno(int32_t status);
 /* Whether @observed, from NVMe or an errno, stands for the model's @status. */
-bool zt_zone_status_matches(int32_t status, int32_t observed);
+bool zt_zone_status_matches(const struct zt_zone_rules *rules, int32_t status, int32_t observed);
 
 #endif

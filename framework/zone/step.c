@@ -94,7 +94,7 @@ bool zt_zone_step(const struct zt_zone_rules *rules, const struct zt_zone_usage 
 		}
 	}
 	for (size_t i = 0; action->status && i < outcomes->count; i++)
-		if (zt_zone_status_matches(outcomes->allowed[i], action->status))
+		if (zt_zone_status_matches(rules, outcomes->allowed[i], action->status))
 			outcomes->next = *zone;
 	return outcomes->next.states;
 }

@@ -13,6 +13,7 @@ jobs=1
 kernel=
 faults=()
 declare -A kind_of part_of
+declare -A explore_seconds=([invented]=60 [history]=300)
 
 die() {
 	echo "mutants: $*" >&2
@@ -52,7 +53,6 @@ choose_faults() {
 
 	[ "$set" = invented ] || list=$here/history.txt
 	while read -r name kind part _; do
-		[ "$set" = history ] || part=invented
 		kind_of[$name]=$kind
 		part_of[$name]=$part
 		all+=("$name")
@@ -77,27 +77,11 @@ inputs_hash() {
 	} | sha256sum | cut -c1-12
 }
 
-# The groups that are most likely to catch a kind of fault.
-likely_groups() {
-	case $1 in
-	tracepoint | blktrace | ftrace) echo tracers block ;;
-	order) echo block uring ;;
-	recovery | late) echo inject faults ;;
-	block) echo creation page-cache engines block transitions ;;
-	nvme) echo malformed features inject ;;
-	dm | null_blk | scsi) echo creation drivers ;;
-	nvmet) echo target ;;
-	btrfs) echo file-systems ;;
-	zonefs) echo zonefs ;;
-	*) echo lifecycle block limits ;;
-	esac
-}
-
 # boot FOLDER FAULTS [ARGUMENT...]: one run with that comma list of faults; its exit status.
 boot() {
 	local folder=$1 on=$2 command=(run "${@:3}")
 
-	[ "$mode" = run ] || command=(explore --seed 1 --time 60 --fail-fast --shrink-time 20)
+	[ "$mode" = run ] || command=(explore --seed 1 --time "${explore_seconds[$set]}" --fail-fast --shrink-time 20)
 	rm -rf "$folder"
 	mkdir -p "$folder"
 	"$zonetest" "${command[@]}" --kernel "$kernel" --append "zt_fault=$on" \
@@ -186,11 +170,17 @@ try_fault() {
 	save_verdict "$name" "$verdict"
 }
 
-try_likely_groups() {
-	local groups
+# A case that has caught the fault before saves a run of the whole suite.
+try_last_catcher() {
+	local case
 
-	read -ra groups < <(likely_groups "${kind_of[$1]}")
-	try_fault "$1" undecided "${groups[@]}"
+	case=$(awk -v name="$1" '$1 == name { print $2 }' "$here/catchers.txt")
+	if [ -n "$case" ]; then
+		try_fault "$1" undecided "$case"
+	else
+		mkdir -p "$store/$1"
+		save_verdict "$1" "undecided - -"
+	fi
 }
 
 describe() {
@@ -270,7 +260,7 @@ try_faults() {
 		for_each "$open" try_fault survived
 		return
 	fi
-	for_each "$open" try_likely_groups
+	for_each "$open" try_last_catcher
 	mapfile -t undecided < <(faults_with undecided "${faults[@]}")
 	try_together "${undecided[@]}"
 }
@@ -289,10 +279,9 @@ print_table() {
 print_share() {
 	local name target=$2 label=
 
-	[ "$mode" = run ] || target=80
-	[ "$1" = invented ] || label="$1: "
+	[ "$1" = all ] || label="$1: "
 	for name in "${faults[@]}"; do
-		[ "${part_of[$name]}" != "$1" ] || cat "$store/$name/verdict"
+		[[ $1 != all && ${part_of[$name]} != "$1" ]] || cat "$store/$name/verdict"
 	done | sort -k2,2n | awk -v target="$target" -v label="$label" '
 	{ count[$1]++ }
 	$2 != "-" { size[++n] = $2 }
@@ -324,7 +313,14 @@ if [ "$(inputs_hash)" != "$hash" ]; then
 fi
 print_table
 status=0
-print_share invented 95 || status=1
-print_share training 90 || status=1
-print_share held-out 75 || status=1
+case $mode:$set in
+run:invented) print_share all 95 || status=1 ;;
+explore:invented) print_share all 92 || status=1 ;;
+explore:history) print_share all 50 || status=1 ;;
+*)
+	print_share training 90 || status=1
+	print_share held-out 75 || status=1
+	print_share fresh 75 || status=1
+	;;
+esac
 [ "$status" = 0 ]

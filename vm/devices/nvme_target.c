@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <net/if.h>
 #include <string.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -89,6 +90,33 @@ int zt_nvmet_export(struct zt_device_request *request, uint16_t tcp_port, unsign
 	return 0;
 }
 
+struct connect_call {
+	const char *options;
+	struct zt_error *err;
+	int ret;
+};
+
+static void *write_options(void *argument)
+{
+	struct connect_call *call = argument;
+
+	call->ret = zt_attribute_write(FABRICS, call->options, call->err);
+	return NULL;
+}
+
+/* A ring that was just closed interrupts its thread once more, which would abort the connect. */
+static int write_undisturbed(const char *options, struct zt_error *err)
+{
+	struct connect_call call = { options, err };
+	pthread_t thread;
+	int error = pthread_create(&thread, NULL, write_options, &call);
+
+	if (error)
+		return zt_fail(err, -error, "cannot start a thread: %s", strerror(error));
+	pthread_join(thread, NULL);
+	return call.ret;
+}
+
 int zt_nvmet_connect(struct zt_device_request *request, uint16_t tcp_port, struct zt_error *err)
 {
 	ZT_AUTOFREE char *nqn = zt_format(ZT_NVMET_NQN_PREFIX "%s", request->name);
@@ -105,7 +133,7 @@ int zt_nvmet_connect(struct zt_device_request *request, uint16_t tcp_port, struc
 		request->absent = zt_strdup("the kernel lacks CONFIG_NVME_TCP");
 		return 0;
 	}
-	ret = zt_attribute_write(FABRICS, options, err);
+	ret = write_undisturbed(options, err);
 	if (ret || request->node)
 		return ret;
 	return zt_await_namespace("subsysnqn", nqn, 1, &request->node, err);

@@ -7,6 +7,7 @@
 #define FABRICS_CONNECT 1
 #define IDENTIFY_NAMESPACE 0
 #define IDENTIFY_CONTROLLER 1
+#define IDENTIFY_ZONES 5
 #define IDENTIFY_INDEPENDENT_NAMESPACE 8
 #define CMIC_OFFSET 76
 #define MDTS_OFFSET 77
@@ -27,6 +28,23 @@ void connection_close(struct connection *connection)
 	zt_vec_free(&connection->waiting);
 }
 
+static bool pass_identify(struct connection *connection, struct device *device, struct pdu *pdu)
+{
+	ZT_AUTOFREE struct pdu *refusal = NULL;
+
+	connection->identify_type = (uint8_t)pdu->command.lba;
+	connection->identify_fault = connection->identify_type == IDENTIFY_ZONES
+					     ? device_fault_for(device, NULL)
+					     : (struct zt_proxy_fault){ 0 };
+	if (connection->identify_fault.effect != ZT_EFFECT_FAIL) {
+		connection->identify_id = pdu->command.id;
+		return pdu_write(connection->target, pdu);
+	}
+	refusal = pdu_new_response(0, pdu->command.id, 0);
+	refusal->response.status = (uint16_t)(connection->identify_fault.status << 1);
+	return pdu_write(connection->host, refusal);
+}
+
 static bool pass_command(struct connection *connection, struct device *device, struct pdu *pdu)
 {
 	const struct command *command = &pdu->command;
@@ -37,13 +55,9 @@ static bool pass_command(struct connection *connection, struct device *device, s
 			connection->queue = (uint16_t)(command->lba >> 16);
 		return pdu_write(connection->target, pdu);
 	}
-	if (!connection->queue) {
-		if (command->opcode == OP_IDENTIFY) {
-			connection->identify_id = command->id;
-			connection->identify_type = (uint8_t)command->lba;
-		}
-		return pdu_write(connection->target, pdu);
-	}
+	if (!connection->queue)
+		return command->opcode == OP_IDENTIFY ? pass_identify(connection, device, pdu)
+						      : pdu_write(connection->target, pdu);
 	answer = zt_vec_add(&connection->waiting);
 	answer->event.path = connection->path;
 	answer->event.queue = connection->queue;
@@ -87,6 +101,8 @@ void connection_serve_target(struct connection *connection)
 
 	if (data && pdu->data_for == connection->identify_id) {
 		edit_identify_data(connection, data);
+		if (connection->identify_fault.effect == ZT_EFFECT_BYTE)
+			device_set_byte(&connection->identify_fault, pdu);
 		connection->identify_id = -1;
 	}
 	if (!pdu || !pdu_write(connection->host, pdu))

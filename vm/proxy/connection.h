@@ -13,6 +13,7 @@ struct connection {
 	uint16_t queue;	 /* 0 for the admin queue, and until the driver says which it is */
 	int identify_id; /* of an Identify command that is in flight, or -1 */
 	uint8_t identify_type;
+	struct zt_proxy_fault identify_fault;
 	ZT_VEC(struct answer) waiting;
 };
 

@@ -38,6 +38,9 @@ static bool matches(const struct medium *medium, const struct zt_proxy_fault *fa
 {
 	bool in_zones = !fault->zone_count;
 
+	if (!command)
+		return fault->opcode == ZT_PROXY_IDENTIFY;
+
 	for (uint32_t i = 0; i < fault->zone_count; i++)
 		in_zones |= fault->zones[i] == command->place / medium->zone_size;
 	return in_zones && fault->opcode == command->opcode &&
@@ -46,7 +49,7 @@ static bool matches(const struct medium *medium, const struct zt_proxy_fault *fa
 }
 
 /* Every matching fault counts the command. Of several that are due, the first strikes. */
-static struct zt_proxy_fault fault_for(struct device *device, const struct zt_proxy_event *command)
+struct zt_proxy_fault device_fault_for(struct device *device, const struct zt_proxy_event *command)
 {
 	struct zt_proxy_fault chosen = { .effect = ZT_EFFECT_NONE };
 
@@ -60,6 +63,14 @@ static struct zt_proxy_fault fault_for(struct device *device, const struct zt_pr
 		}
 	}
 	return chosen;
+}
+
+void device_set_byte(const struct zt_proxy_fault *fault, struct pdu *pdu)
+{
+	uint8_t *data = pdu_data(pdu, (fault->amount >> 8) + 1);
+
+	if (data)
+		data[fault->amount >> 8] = (uint8_t)fault->amount;
 }
 
 static void corrupt(struct pdu *pdu)
@@ -151,6 +162,9 @@ static void falsify(const struct medium *medium, const struct zt_proxy_fault *fa
 	case ZT_EFFECT_LANDED:
 		event->landed = event->place + fault->amount;
 		break;
+	case ZT_EFFECT_BYTE:
+		device_set_byte(fault, answer->pdus.items[0]);
+		break;
 	case ZT_EFFECT_CORRUPT:
 		corrupt(answer->pdus.items[0]);
 		break;
@@ -169,7 +183,7 @@ bool device_execute(struct device *device, int target, struct pdu *pdu, struct a
 	describe(&device->medium, &pdu->command, &answer->event);
 	if (answer->event.opcode == OP_ZONE_RECEIVE)
 		device->reported_zone = answer->event.place / device->medium.zone_size;
-	fault = fault_for(device, &answer->event);
+	fault = device_fault_for(device, &answer->event);
 	answer->event.effect = (uint8_t)fault.effect;
 	device_record(device, answer->event);
 	answer->event.kind = ZT_PROXY_COMPLETED;

@@ -82,7 +82,8 @@ const struct zt_fault zt_fault_table[] = {
 	.name = "polled-append-and-reset",
 	.summary = "appends and resets on one polled ring crash the kernel in bio_poll",
 	.cause = "The polled path of `drivers/nvme/host/ioctl.c` follows the bio of a command that "
-		 "has no data, and so no bio. The likely fix is \"nvme: improved uring polling\".",
+		 "has no data, and so no bio. With two polling threads, it can also follow a bio "
+		 "that the other has just freed. The likely fix is \"nvme: improved uring polling\".",
 	.signatures = { { "crash", "bio_poll", TELLING } },
 	.sometimes = true,
 	.trigger = ZT_TRIGGER_POLLED_WITHOUT_DATA,
@@ -596,6 +597,13 @@ const struct zt_fault zt_fault_table[] = {
 	.sometimes = true,
 	.bad = "6.1..7.3",
 	.needs = "base-driver=null_blk",
+}, {
+	.name = "scsi_debug-resets-past-its-store",
+	.summary = "with virtual_gb, a zone reset makes scsi_debug write beyond its memory, and crash",
+	.cause = "`zbc_rwp_zone` clears the zone's data at its own offset in the store. Reads and writes "
+		 "wrap around at the end of the store, and this does not.",
+	.signatures = { { "crash", "zbc_rwp_zone", TELLING } },
+	.bad = "6.1..",
 }, {
 	NULL
 }

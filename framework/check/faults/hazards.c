@@ -71,7 +71,7 @@ static void survey_command(struct survey *survey, const struct zt_action *action
 	bool passthrough = is_passthrough(survey, action);
 
 	note(survey, ZT_TRIGGER_POLLED_WITHOUT_DATA,
-	     polled && passthrough && !zt_op_has_data(action->op), action);
+	     polled && passthrough && (!zt_op_has_data(action->op) || action->threads.text), action);
 	note(survey, ZT_TRIGGER_UNWANTED_METADATA, action->defect == ZT_DEFECT_METADATA, action);
 	/* What strikes a polled read strikes a polled write too. */
 	note(survey, ZT_TRIGGER_POLLED_BLOCK_READ,
@@ -102,6 +102,10 @@ static void survey_block(struct survey *survey, const struct zt_action *block)
 			continue;
 		modes |= action->modes;
 		routes[is_passthrough(survey, action)] = true;
+		note(survey, ZT_TRIGGER_POLLED_WITHOUT_DATA,
+		     block->kind == ZT_DO_RACE && action->modes & ZT_MODE_IOPOLL &&
+			     is_passthrough(survey, action),
+		     action);
 		if (block->kind == ZT_DO_RACE && is_block_zone_action(survey, action)) {
 			note(survey, ZT_TRIGGER_RACING_ZONE_ACTIONS, seen[action->op], action);
 			seen[action->op] = true;

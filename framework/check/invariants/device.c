@@ -27,6 +27,15 @@ static bool counts_as(const struct zt_event *event, bool written)
 	return event->op == ZT_OP_READ;
 }
 
+static bool is_accounted(const struct zt_check_context *ctx, const struct zt_event *event)
+{
+	if (event->dev == ctx->dev)
+		return event->kind == (ctx->stacked ? ZT_EV_QUEUE : ZT_EV_COMPLETE);
+	/* dm maps a polled bio again if the disk below would have had to wait. */
+	return ctx->stacked && event->kind == ZT_EV_BIO_COMPLETE && event->status == -EAGAIN &&
+	       event->flags & ZT_F_POLLED;
+}
+
 /*
  * A device with requests accounts for each as it completes, and a stacked one for each bio. Kernels
  * differ in whether they count passthrough and a bio that fails, so those widen the range.
@@ -48,8 +57,7 @@ static struct sector_counts count_sectors(const struct zt_check_context *ctx, bo
 				 : event->kind == ZT_EV_COMPLETE)
 			counts.least +=
 				ctx->stacked ? event->done_bytes / ZT_SECTOR_BYTES : sectors;
-		if (counts.most != UINT64_MAX && event->dev == ctx->dev &&
-		    event->kind == (ctx->stacked ? ZT_EV_QUEUE : ZT_EV_COMPLETE))
+		if (counts.most != UINT64_MAX && is_accounted(ctx, event))
 			counts.most += sectors;
 	}
 	return counts;

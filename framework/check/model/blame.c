@@ -108,6 +108,7 @@ static const char *blame_for_status(const struct zt_trace *trace, const struct z
 {
 	const struct zt_event *answer =
 		command->requests.count == 1 ? views[command->requests.items[0]].answer : NULL;
+	struct zt_zone_rules rules;
 
 	if (!answer || !answer->status || (command->submit->text && *command->submit->text) ||
 	    command->submit->flags & (ZT_F_FILE | ZT_F_BUFFERED | ZT_F_IMPLIED))
@@ -115,7 +116,8 @@ static const char *blame_for_status(const struct zt_trace *trace, const struct z
 	/* Without the do-not-retry bit, the driver may have owed the command another try. */
 	if (answer->text ? answer->flags & ZT_F_DO_NOT_RETRY : answer->status >> 8 == 2)
 		return DEVICE "it failed the command, and the kernel passed that on";
-	if (!answer->text && zt_zone_status_is_ruling(answer->status) && ran_alone(trace, command))
+	zt_zone_rules_read(&rules, &trace->facts);
+	if (!answer->text && zt_zone_status_is_ruling(&rules, answer->status) && ran_alone(trace, command))
 		return "the submitter is at fault: the device got the command as it was submitted, "
 		       "and refused it by the zone rules";
 	return NULL;

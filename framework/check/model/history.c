@@ -103,7 +103,7 @@ static void add_placed(struct builder *builder, struct zt_zone_action action)
 			forget(builder, action.start, action.end);
 		return;
 	}
-	action.uncertain |= !zt_zone_status_is_ruling(action.status) ||
+	action.uncertain |= !zt_zone_status_is_ruling(builder->rules, action.status) ||
 			    may_be_injected(builder, &action) ||
 			    (worn && rules->quirks & ZT_QUIRK_WEARS_OUT);
 	if (!zt_op_has_extent(action.op))
@@ -176,7 +176,7 @@ static void add_request(struct builder *builder, const struct zt_indexed_request
 			first_issue = ZT_MIN(first_issue, event->time);
 		if (event->kind == ZT_EV_NVME_COMPLETE) {
 			device_end = event;
-			recovered |= !zt_zone_status_is_ruling(event->status) &&
+			recovered |= !zt_zone_status_is_ruling(builder->rules, event->status) &&
 				     !IS_MEDIA_ERROR(event->status);
 		}
 		if (event->kind == ZT_EV_COMPLETE || !action.event)
@@ -224,7 +224,7 @@ static bool reached_device(const struct builder *builder, const struct zt_comman
 static bool state_must_explain(const struct builder *builder, const struct zt_command *command)
 {
 	return zt_model_is_well_formed(builder->rules, command->submit) &&
-	       zt_zone_status_is_ruling(command->result->status) &&
+	       zt_zone_status_is_ruling(builder->rules, command->result->status) &&
 	       !(builder->stale && builder->stale[command - builder->trace->commands.items]);
 }
 

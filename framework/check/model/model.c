@@ -95,7 +95,7 @@ static bool explain_result(const struct zt_zone_rules *rules, const struct zt_or
 	for (size_t i = 0; i < outcomes.count; i++) {
 		zt_text_printf(out, "%s%s", i ? " or " : "",
 			       zt_status_label(outcomes.allowed[i]).text);
-		allowed |= zt_zone_status_matches(outcomes.allowed[i], action->status);
+		allowed |= zt_zone_status_matches(rules, outcomes.allowed[i], action->status);
 		limits |= zt_zone_status_is_limit(outcomes.allowed[i]);
 	}
 	zt_text_printf(out, ", as ");

@@ -49,7 +49,7 @@ static bool is_explained(const struct zt_zone_rules *rules, const struct zt_comm
 		return true;
 	if (status == -ECANCELED)
 		return submit->flags & ZT_F_LINKED;
-	return zt_zone_status_is_ruling(status) && submit->op != ZT_OP_FLUSH &&
+	return zt_zone_status_is_ruling(rules, status) && submit->op != ZT_OP_FLUSH &&
 	       submit->op != ZT_OP_REPORT;
 }
 

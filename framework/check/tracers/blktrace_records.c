@@ -78,6 +78,8 @@ static void check_notes(const struct zt_tracer_check *tracer_check)
 	static const struct zt_finding_spec message = {
 		ZT_CHECK_TRACER_NOTES, .what = "passes messages on as its mask says"
 	};
+	static const struct zt_finding_spec writer = { ZT_CHECK_TRACER_NOTES,
+						       .what = "names the writer of a message" };
 	uint64_t mask = zt_tracer_check_fact(tracer_check, "mask");
 	bool wants_message = !mask || mask & ZT_TC_NOTIFY;
 	bool has_clock = false, has_message = false;
@@ -87,8 +89,12 @@ static void check_notes(const struct zt_tracer_check *tracer_check)
 		if (event->witness != tracer_check->witness)
 			continue;
 		has_clock |= event->kind == ZT_EV_WALL_CLOCK;
-		has_message |= event->kind == ZT_EV_MESSAGE && event->text &&
-			       !strcmp(event->text, ZT_BLK_GREETING);
+		if (event->kind == ZT_EV_MESSAGE && event->text &&
+		    !strcmp(event->text, ZT_BLK_GREETING)) {
+			has_message = true;
+			if (!event->pid)
+				zt_tracer_check_report(tracer_check, &writer, "its pid", "pid 0");
+		}
 		if (event->kind == ZT_EV_PROCESS && !zt_map_get(&names, event->pid))
 			*zt_map_at(&names, event->pid) =
 				event - tracer_check->trace->witnessed.items + 1;

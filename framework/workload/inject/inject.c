@@ -184,7 +184,7 @@ static int describe_fault(struct zt_workload *workload, const struct zt_action *
 		.times = injection->times,
 		.effect = injection->effect,
 		.status = (uint32_t)injection->status | (injection->retry ? 0 : ZT_PROXY_DNR),
-		.amount = injection->delay,
+		.amount = injection->amount,
 	};
 	zt_fault_aim(fault, injection->op);
 	if (!ret && (zones.count > ZT_PROXY_MAX_FAULT_ZONES ||
@@ -305,7 +305,9 @@ void zt_workload_disarm(struct zt_workload *workload)
 	struct zt_proxy_reply reply;
 
 	zt_workload_disarm_injector(workload);
+	/* The end of an "on" block leaves the case's faults armed. */
 	if (!zt_facts_has(workload->facts, ZT_HAS_INJECTION) ||
+	    (workload->outer && !workload->injections.armed.count) ||
 	    !zt_workload_ask_proxy(workload, request, &reply, NULL))
 		return;
 	for (size_t i = 0; i < workload->injections.armed.count; i++)

@@ -23,8 +23,12 @@ static const struct zt_action *find_target(const struct zt_case *test,
 	const struct zt_injection *fault = &action->injection;
 	const struct zt_action *next = action + 1;
 
-	if (action == zt_vec_last(&test->script->actions) || next->kind != ZT_DO_COMMAND ||
-	    next->op != fault->op || fault->nth != 1 || !zt_conditions_hold(&next->when, facts))
+	if (action == zt_vec_last(&test->script->actions) || fault->nth != 1 ||
+	    !zt_conditions_hold(&next->when, facts))
+		return NULL;
+	if (next->kind == ZT_DO_RESCAN && (fault->op == ZT_OP_REPORT || fault->op == ZT_OP_OTHER))
+		return action->zones.count ? NULL : next;
+	if (next->kind != ZT_DO_COMMAND || next->op != fault->op || fault->op == ZT_OP_OTHER)
 		return NULL;
 	if (action->zones.count &&
 	    (!names_whole_zone(action) || !names_whole_zone(next) ||

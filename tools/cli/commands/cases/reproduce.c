@@ -67,6 +67,7 @@ static int write_program(struct zt_reproducer *reproducer, struct zt_text *progr
 	reproducer->geometry = geometry.name;
 	reproducer->multipath = geometry.multipath;
 	reproducer->stacked = geometry.layers.count > 1;
+	reproducer->is_nvme = zt_starts_with(zt_vec_last(&geometry.layers)->driver->name, "nvme");
 	case_geometry_recipe(&geometry, &reproducer->device_recipe, &reproducer->null_blk_recipe);
 	ret = zt_reproduce_c(reproducer, program, &unchecked, err);
 	if (!ret && unchecked.count)
