@@ -2,6 +2,8 @@
 /* Empties zones, whatever an earlier run left in the device and in the kernel. */
 #include "device/reset.h"
 
+#include <fcntl.h>
+#include <unistd.h>
 #include <inttypes.h>
 #include <libzbd/zbd.h>
 
@@ -64,7 +66,8 @@ static int reset_zones(struct zt_device *device, struct zt_error *err)
  * On QEMU a reset leaves a zone's ZRWA attribute set, and one that races with writes leaves the
  * write pointer off the start. Only a pass through the full state clears these.
  */
-static int clear_leftovers(struct zt_device *device, uint32_t number, struct zt_error *err)
+static int clear_leftovers(struct zt_device *device, uint32_t number, bool anyway,
+			   struct zt_error *err)
 {
 	static const enum zbd_zone_op cure[] = { ZBD_OP_OPEN, ZBD_OP_FINISH, ZBD_OP_RESET };
 	struct zt_zone_info *zone = &device->zones.items[number];
@@ -74,13 +77,34 @@ static int clear_leftovers(struct zt_device *device, uint32_t number, struct zt_
 		return 0;
 	if (zt_facts_has(&device->facts, ZT_HAS_ZRWA))
 		ret = zt_nvme_report_zone(device, zone->sector, zone, err);
-	if (zone->wp == zone->sector && !(zone->flags & ZT_F_ZRWA))
+	if (zone->wp == zone->sector && !(zone->flags & ZT_F_ZRWA) && !anyway)
 		return ret;
 	for (size_t i = 0; !ret && i < ZT_COUNT(cure); i++)
 		ret = manage_zone(device, cure[i], number, err);
 	zone->wp = zone->sector;
 	zone->flags = 0;
 	return ret;
+}
+
+/* dm shows an empty zone's write pointer at its start, whatever the drive below says. */
+static bool hides_leftovers(const struct zt_device *device)
+{
+	ZT_AUTOFREE char *node = zt_format("/dev/%s", device->base_name);
+	ZT_AUTOFREE struct zt_zone_info *zones = NULL;
+	bool found = false;
+	uint32_t count;
+	int fd;
+
+	if (!zt_facts_is(&device->facts, ZT_FACT_DRIVER, "dm") ||
+	    !zt_facts_has(&device->facts, ZT_HAS_QEMU) || (fd = open(node, O_RDONLY | O_CLOEXEC)) < 0)
+		return false;
+	count = zt_queue_number(device->base_name, "nr_zones");
+	zones = zt_alloc(count + 1, sizeof(*zones));
+	if (!zt_block_report(fd, 0, zones, &count))
+		for (uint32_t i = 0; i < count; i++)
+			found |= zones[i].state == ZT_ZONE_EMPTY && zones[i].wp != zones[i].sector;
+	close(fd);
+	return found;
 }
 
 /* On QEMU only a finish gives a ZRWA back cleanly. */
@@ -101,6 +125,7 @@ static int release_zrwas(const struct zt_device *device, struct zt_error *err)
 
 int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err)
 {
+	bool hidden;
 	int ret;
 
 	if (!device->writable)
@@ -110,8 +135,9 @@ int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err)
 		ret = reset_zones(device, err);
 	if (!ret)
 		ret = zt_device_report(device, err);
+	hidden = !ret && hides_leftovers(device);
 	for (uint32_t zone = device->allowed.first; !ret && zone <= device->allowed.last; zone++)
-		ret = clear_leftovers(device, zone, err);
+		ret = clear_leftovers(device, zone, hidden, err);
 	return ret;
 }
 

@@ -426,6 +426,8 @@ void zt_theme_raw(struct draft *draft)
 {
 	unsigned int zone = any_zone(draft), choice = zt_draft_below(draft, 10);
 
+	/* The kernel's target logs an opcode that it does not know. */
+	zt_text_printf(draft->header, "allow-log \"nvmet*: failed cmd * opcode 126,\"\n");
 	zt_draft_free_step(draft);
 	zt_draft_line(draft, "nvme %s -> any", PICK_WORD(draft, "0x7e", "0"));
 	zt_draft_line(draft, "nvme 0x02 %c 2*block-size cdw12=%u -> any", 'a' + zone, choice % 2);

@@ -8,7 +8,7 @@
  * FEATURE(ID, NAME) declares ZT_HAS_ID, the fact "has:NAME".
  *
  * Five families of facts have names that are only known at run time:
- *   has:KIND, has:program:NAME, has:filesystem:NAME    what was probed, and what is installed
+ *   has:KIND, has:program|filesystem|dm:NAME           what was probed, and what is installed
  *   probe.NAME, has:NAME                               a named probe: trace/probe_event.h
  *   profile.NAME                                       a latency bound, in nanoseconds
  *   lost.CAUSE                                         lost events; absent if nobody counted

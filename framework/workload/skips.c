@@ -7,6 +7,7 @@
 
 #include "base/process.h"
 #include "device/settings.h"
+#include "vm/devices/device_mapper.h"
 #include "workload/dry_run.h"
 #include "workload/execute.h"
 
@@ -40,7 +41,8 @@ static void answer_questions(const struct zt_case *test, struct zt_facts *facts)
 		const char *name = strchr(*question + strlen("has:"), ':') + 1;
 
 		if ((zt_starts_with(*question, "has:program:") && has_program(name)) ||
-		    (zt_starts_with(*question, "has:filesystem:") && has_filesystem(name)))
+		    (zt_starts_with(*question, "has:filesystem:") && has_filesystem(name)) ||
+		    (zt_starts_with(*question, "has:dm:") && zt_dm_has_target(name)))
 			zt_facts_set_named(facts, *question, "1");
 	}
 }

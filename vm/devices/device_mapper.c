@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/units.h"
 
 #define MAX_TARGETS 16
@@ -108,12 +109,19 @@ static int load_table(const char *name, const struct zt_dm_row *rows, size_t cou
 	return ret;
 }
 
+bool zt_dm_has_target(const char *type)
+{
+	if (access(ZT_DM_CONTROL, F_OK))
+		zt_module_load("dm_mod");
+	return ask(DM_GET_TARGET_VERSION, type, 0, NULL, 0) >= 0;
+}
+
 int zt_dm_create(struct zt_device_request *request, const struct zt_dm_target *target,
 		 struct zt_error *err)
 {
 	int ret = add_rows(request, target, err);
 
-	if (!ret && ask(DM_GET_TARGET_VERSION, target->type, 0, NULL, 0) < 0)
+	if (!ret && !zt_dm_has_target(target->type))
 		request->absent = zt_format("the kernel lacks CONFIG_%s", target->option);
 	if (ret || request->absent || request->more_targets)
 		return ret;

@@ -29,6 +29,8 @@ struct zt_dm_target {
 	const char *after;
 };
 
+/* Asking loads its module. */
+bool zt_dm_has_target(const char *type);
 int zt_dm_create(struct zt_device_request *request, const struct zt_dm_target *target,
 		 struct zt_error *err);
 /* An open device gets a table that fails all I/O, and goes when it is closed. */

@@ -68,7 +68,7 @@ static int fit_condition(const struct known *known, const struct zt_word *word)
 	int ret = 0;
 
 	if (known->test &&
-	    (zt_starts_with(feature, "has:program:") ||
+	    (zt_starts_with(feature, "has:program:") || zt_starts_with(feature, "has:dm:") ||
 	     zt_starts_with(feature, "has:filesystem:")) &&
 	    !zt_strings_has(&known->test->script->questions, feature))
 		return zt_fail_at(known->err, &word->place,

@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <linux/blkzoned.h>
+#include <sys/mman.h>
 
 #include "trace/schema.h"
 #include "workload/state.h"
@@ -78,6 +79,26 @@ static char *ask_block_layer(struct comparison *own, uint64_t sector, uint32_t r
 			return zt_format("entry %u has reserved bytes that are not 0", i);
 	}
 	return NULL;
+}
+
+/* The buffer's header can be read and written, but the page with its zones cannot. */
+static char *ask_without_room(struct comparison *own)
+{
+	char *pages = mmap(NULL, 2UL * ZT_PAGE_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct blk_zone_report *answer;
+	int status;
+
+	if (pages == MAP_FAILED)
+		return NULL;
+	zt_text_printf(&own->question, "BLKREPORTZONE into memory that ends after the header");
+	answer = (struct blk_zone_report *)(pages + ZT_PAGE_BYTES) - 1;
+	answer->nr_zones = 1;
+	status = mprotect(pages + ZT_PAGE_BYTES, ZT_PAGE_BYTES, PROT_NONE) ? -EFAULT
+		 : ioctl(own->device->block_fd, BLKREPORTZONE, answer)	   ? -errno
+									   : 0;
+	munmap(pages, 2UL * ZT_PAGE_BYTES);
+	return status == -EFAULT ? NULL : zt_format("%s, and not EFAULT", zt_status_label(status).text);
 }
 
 /* By the number of the filter. 0 selects all. */
@@ -159,6 +180,8 @@ static void ask_all(struct comparison *own)
 				ask_block_layer(own, start * zone_sectors + i % 2 * block_sectors,
 						rooms[i % ZT_COUNT(rooms)]);
 	}
+	if (next_question(own))
+		own->flaw = ask_without_room(own);
 	if (own->device->generic_fd < 0)
 		return;
 	for (unsigned int i = 0; i < 8 * filters; i++) {

@@ -161,6 +161,17 @@ static char *flaw_at_mount(const struct zt_zone_info *zone, const struct zt_file
 			 (int64_t)zone->wp);
 }
 
+/* explicit-open does not open the zone of a file that was full at its open, even after a reset. */
+static bool is_opened(const struct zt_workload *workload, const struct zt_file *file)
+{
+	struct zt_zone_info zone;
+	uint32_t count = 1;
+
+	return workload->mount.opens_zones &&
+	       (zt_block_report(workload->device->block_fd, file->sector, &zone, &count) ||
+		zone.state != ZT_ZONE_EMPTY);
+}
+
 static char *add_file(const struct zt_workload *workload, uint32_t zone, bool fresh,
 		      struct totals *totals)
 {
@@ -182,7 +193,7 @@ static char *add_file(const struct zt_workload *workload, uint32_t zone, bool fr
 	totals->size += seen.st_size;
 	totals->held += held;
 	totals->active += seen.st_mode & S_IWUSR && (uint64_t)seen.st_size < capacity &&
-			  (seen.st_size || (held && workload->mount.opens_zones));
+			  (seen.st_size || (held && is_opened(workload, &file)));
 	return fresh ? flaw_at_mount(&workload->zones[zone].reported, &file, &seen) : NULL;
 }
 

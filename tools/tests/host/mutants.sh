@@ -58,7 +58,7 @@ test_the_history_set_scores_each_part() {
 	expect_exit 1 mutants --set history reset_keeps_cache action_needs_admin
 	expect_text out 'training: 1 of 1 caught (100.0%, target 90%)'
 	expect_text out 'held-out: 0 of 1 caught (0.0%, target 75%), 1 survived'
-	expect_text arguments 'reset_keeps_cache: creation page-cache'
+	expect_text arguments 'reset_keeps_cache: page-cache/reset-drops-pages'
 	expect_exit 0 mutants --set history reset_keeps_cache
 }
 
@@ -157,4 +157,13 @@ test_each_list_and_its_patch_name_the_same_faults() {
 		diff listed declared
 		expect_equal "$(comm -23 listed used)" ''
 	done
+}
+
+test_each_catcher_is_a_case_and_each_fault_is_listed() {
+	local name case
+
+	while read -r name case; do
+		[ -f "$TOP/cases/$case.case" ] || fail "there is no case $case"
+		grep -q "^$name " "$TOP"/tools/mutants/{faults,history}.txt || fail "there is no fault $name"
+	done < <(grep '^[a-z]' "$TOP/tools/mutants/catchers.txt")
 }
