@@ -5,8 +5,11 @@
 #include "check/check_context.h"
 
 static void judge_unplug(const struct zt_check_context *ctx, const struct zt_event *event,
-			 uint64_t *held)
+			 uint64_t *held, uint64_t issued)
 {
+	/* blk_mq_commit_rqs() traces an unplug for the requests that it has just sent to a queue. */
+	if (event->count && event->count <= issued)
+		return;
 	if (!event->count || event->count > *held)
 		zt_report_violation(
 			ctx, ZT_CHECK_PLUG_COUNT, event,
@@ -19,6 +22,7 @@ void zt_judge_plugs(const struct zt_check_context *ctx)
 {
 	const struct zt_trace *trace = ctx->trace;
 	struct zt_map held = { 0 }; /* by thread */
+	struct zt_map issued = { 0 }; /* likewise, since its last plug or unplug */
 	long unseen = 0;	    /* sources of requests that have no block.getrq */
 
 	if (!ctx->has_workload || !trace->by_kind[ZT_EV_UNPLUG].count)
@@ -33,8 +37,14 @@ void zt_judge_plugs(const struct zt_check_context *ctx)
 			*zt_map_at(&held, event->pid) = 1;
 		else if (event->kind == ZT_EV_GETRQ)
 			++*zt_map_at(&held, event->pid);
+		else if (event->kind == ZT_EV_ISSUE)
+			++*zt_map_at(&issued, event->pid);
 		else if (event->kind == ZT_EV_UNPLUG && !unseen)
-			judge_unplug(ctx, event, zt_map_at(&held, event->pid));
+			judge_unplug(ctx, event, zt_map_at(&held, event->pid),
+				     zt_map_get(&issued, event->pid));
+		if (event->kind == ZT_EV_PLUG || event->kind == ZT_EV_UNPLUG)
+			*zt_map_at(&issued, event->pid) = 0;
 	}
+	zt_map_free(&issued);
 	zt_map_free(&held);
 }
