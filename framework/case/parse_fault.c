@@ -78,9 +78,10 @@ static int read_byte(const struct zt_word *word, const char *text, struct zt_inj
 
 	if (!text[strlen(place)] || !zt_parse_number(place, &offset) || offset >= ZT_PAGE_BYTES ||
 	    !zt_parse_number(text + strlen(place) + 1, &value) || value > UINT8_MAX)
-		return zt_fail_at(err, &word->place,
-				  "'%s' is not OFFSET:VALUE, with an offset below 4096 and a value below 256",
-				  text);
+		return zt_fail_at(
+			err, &word->place,
+			"'%s' is not OFFSET:VALUE, with an offset below 4096 and a value below 256",
+			text);
 	injection->amount = offset << 8 | value;
 	return 0;
 }
@@ -109,7 +110,8 @@ static int read_effect(const struct zt_word *word, const struct effect *effect,
 	case ZT_EFFECT_BYTE:
 		return read_byte(word, value, injection, err);
 	case ZT_EFFECT_DELAY:
-		if (!zt_parse_duration(value, 0, &injection->amount) || injection->amount > MAX_DELAY)
+		if (!zt_parse_duration(value, 0, &injection->amount) ||
+		    injection->amount > MAX_DELAY)
 			return zt_fail_at(err, &word->place, "'%s' is not a time such as 200ms",
 					  value);
 		return 0;

@@ -50,7 +50,7 @@ enum zt_recovery {
 
 /* Of the lines that make a device misbehave. An effect's size or offset is the action's size. */
 struct zt_injection {
-	uint8_t op; /* ZT_OP_OTHER for the Identify of the zones */
+	uint8_t op;	      /* ZT_OP_OTHER for the Identify of the zones */
 	const char *function; /* with no op: the kernel function whose allocations fail */
 	enum zt_proxy_effect effect;
 	uint32_t nth;
@@ -58,7 +58,7 @@ struct zt_injection {
 	int32_t status;
 	bool retry;
 	bool second_choice; /* offline, up, or a rescan twice */
-	uint64_t amount; /* a delay, or the offset and value of byte= */
+	uint64_t amount;    /* a delay, or the offset and value of byte= */
 	uint64_t seed;
 };
 

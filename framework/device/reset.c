@@ -3,9 +3,9 @@
 #include "device/reset.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 #include <inttypes.h>
 #include <libzbd/zbd.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -96,7 +96,8 @@ static bool hides_leftovers(const struct zt_device *device)
 	int fd;
 
 	if (!zt_facts_is(&device->facts, ZT_FACT_DRIVER, "dm") ||
-	    !zt_facts_has(&device->facts, ZT_HAS_QEMU) || (fd = open(node, O_RDONLY | O_CLOEXEC)) < 0)
+	    !zt_facts_has(&device->facts, ZT_HAS_QEMU) ||
+	    (fd = open(node, O_RDONLY | O_CLOEXEC)) < 0)
 		return false;
 	count = zt_queue_number(device->base_name, "nr_zones");
 	zones = zt_alloc(count + 1, sizeof(*zones));

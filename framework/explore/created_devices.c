@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The theme that makes a null_blk of a random but legal shape, stacks a driver on it, and uses both. */
+/* The theme that makes a null_blk of a random but legal shape, stacks a driver on it, and uses
+ * both. */
 #include "explore/case_writer.h"
 
 /* Enough for a workload's named zones, also in a mapping that leaves some out. */
@@ -20,17 +21,16 @@ static struct shape create_null_blk(struct draft *draft)
 	shape.zones = shape.conventional + LEAST_SEQUENTIAL + zt_draft_below(draft, 4);
 	shape.short_last = shape.zone_mib > 1 && zt_draft_chance(draft, 40);
 	shape.gaps = shape.zone_mib > 1 && !shape.short_last && zt_draft_chance(draft, 50);
-	zt_draft_line(draft,
-		      "create low null_blk zoned=1 memory_backed=1 size=%u zone_size=%u zone_capacity=%u "
-		      "zone_nr_conv=%u zone_max_open=%u zone_max_active=%u blocksize=%s%s%s"
-		      " -> nr_zones=%u conventional=%u%s",
-		      shape.zones * shape.zone_mib - shape.short_last, shape.zone_mib,
-		      shape.zone_mib - shape.gaps, shape.conventional, open, active,
-		      PICK_WORD(draft, "512", "4096"), PICK_WORD(draft, "", " max_sectors=64"),
-		      emulated ? " zone_append_max_sectors=0" : "", shape.zones, shape.conventional,
-		      open == 100 && zt_draft_holds(draft, "kernel>=6.11")
-			      ? " max_open_zones=0"
-			      : "");
+	zt_draft_line(
+		draft,
+		"create low null_blk zoned=1 memory_backed=1 size=%u zone_size=%u zone_capacity=%u "
+		"zone_nr_conv=%u zone_max_open=%u zone_max_active=%u blocksize=%s%s%s"
+		" -> nr_zones=%u conventional=%u%s",
+		shape.zones * shape.zone_mib - shape.short_last, shape.zone_mib,
+		shape.zone_mib - shape.gaps, shape.conventional, open, active,
+		PICK_WORD(draft, "512", "4096"), PICK_WORD(draft, "", " max_sectors=64"),
+		emulated ? " zone_append_max_sectors=0" : "", shape.zones, shape.conventional,
+		open == 100 && zt_draft_holds(draft, "kernel>=6.11") ? " max_open_zones=0" : "");
 	return shape;
 }
 
@@ -53,10 +53,11 @@ static void create_top(struct draft *draft, const struct shape *shape)
 		zt_draft_line(draft, "create top %s on=low length=%uM -> nr_zones=%u",
 			      any_target(draft), (whole - gap) * mib, whole - gap);
 	else
-		zt_draft_line(draft,
-			      "create top %s on=low length=%uM + %s on=low from=%uM length=%uM -> nr_zones=%u",
-			      any_target(draft), first * mib, any_target(draft), (first + gap) * mib,
-			      (whole - first - gap) * mib, whole - gap);
+		zt_draft_line(
+			draft,
+			"create top %s on=low length=%uM + %s on=low from=%uM length=%uM -> nr_zones=%u",
+			any_target(draft), first * mib, any_target(draft), (first + gap) * mib,
+			(whole - first - gap) * mib, whole - gap);
 }
 
 /* This needs two active zones, and leaves them empty. */
@@ -68,7 +69,8 @@ static void use_zones(struct draft *draft)
 	zt_draft_line(draft, "  finish c,e");
 	if (zt_draft_chance(draft, 60))
 		zt_draft_line(draft, "  compare-reports");
-	zt_draft_line(draft, "  %s", PICK_WORD(draft, "reset-all", "reset-all", "reset a,b,c,d,e range"));
+	zt_draft_line(draft, "  %s",
+		      PICK_WORD(draft, "reset-all", "reset-all", "reset a,b,c,d,e range"));
 	zt_draft_line(draft, "  state b,c,e empty");
 }
 

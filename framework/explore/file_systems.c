@@ -12,8 +12,9 @@ struct zone_file {
 
 static void add_zonefs_write(struct draft *draft, char zone, const struct zone_file *file, bool aio)
 {
-	const char *engine = aio ? PICK_WORD(draft, "aio", "aio x4 depth=4", "aio x4 depth=4 at-end")
-				 : PICK_WORD(draft, "sync", "sync fua");
+	const char *engine =
+		aio ? PICK_WORD(draft, "aio", "aio x4 depth=4", "aio x4 depth=4 at-end")
+		    : PICK_WORD(draft, "sync", "sync fua");
 
 	if (file->full)
 		zt_draft_line(draft, "write %c 4K file engine=%s -> EFBIG", zone, engine);

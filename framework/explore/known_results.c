@@ -214,8 +214,9 @@ void zt_theme_reported(struct draft *draft)
 		return;
 	for (const char *zone = zones.text; *zone; zone += 1 + !!zone[1]) {
 		zt_draft_line(draft, "write %c block", *zone);
-		zt_draft_line(draft, "%s %c%s", PICK_WORD(draft, "open", "close", "finish", "report"),
-			      *zone, PICK_WORD(draft, "", " unprivileged"));
+		zt_draft_line(draft, "%s %c%s",
+			      PICK_WORD(draft, "open", "close", "finish", "report"), *zone,
+			      PICK_WORD(draft, "", " unprivileged"));
 	}
 	zt_draft_line(draft, "compare-reports");
 }
@@ -225,7 +226,8 @@ void zt_theme_large(struct draft *draft)
 {
 	struct zone_list zone;
 
-	if (draft->rules.capacity < 1024 || draft->rules.block > 8 || !begin(draft, "large", 1, &zone))
+	if (draft->rules.capacity < 1024 || draft->rules.block > 8 ||
+	    !begin(draft, "large", 1, &zone))
 		return;
 	zt_draft_line(draft, "write %s min(%s,capacity/2) engine=%s", zone.text,
 		      PICK_WORD(draft, "132K", "260K", "1M+64K"),

@@ -12,9 +12,9 @@
 
 /* sd sends the 16-byte commands to a zoned disk. */
 static const uint8_t opcodes[ZT_OP_COUNT] = {
-	[ZT_OP_READ] = 0x88,  [ZT_OP_WRITE] = 0x8a,  [ZT_OP_FLUSH] = 0x91, [ZT_OP_OPEN] = 0x94,
-	[ZT_OP_CLOSE] = 0x94, [ZT_OP_FINISH] = 0x94, [ZT_OP_RESET] = 0x94, [ZT_OP_REPORT] = 0x95,
-	[ZT_OP_OTHER] = 0x12,
+	[ZT_OP_READ] = 0x88,  [ZT_OP_WRITE] = 0x8a,  [ZT_OP_FLUSH] = 0x91,
+	[ZT_OP_OPEN] = 0x94,  [ZT_OP_CLOSE] = 0x94,  [ZT_OP_FINISH] = 0x94,
+	[ZT_OP_RESET] = 0x94, [ZT_OP_REPORT] = 0x95, [ZT_OP_OTHER] = 0x12,
 };
 
 /* The sense key and codes that the SCSI layer treats as NVMe's driver treats the fault's status. */

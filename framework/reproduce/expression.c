@@ -233,9 +233,9 @@ char *zt_c_condition(struct zt_source_code *code, const char *condition,
 		     const struct zt_place *place)
 {
 	const char *other = strstr(condition, "driver!=");
-	ZT_AUTOFREE char *same =
-		other ? zt_format("%.*sdriver%s", (int)(other - condition), condition, strchr(other, '='))
-		      : zt_strdup(condition + (*condition == '!'));
+	ZT_AUTOFREE char *same = other ? zt_format("%.*sdriver%s", (int)(other - condition),
+						   condition, strchr(other, '='))
+				       : zt_strdup(condition + (*condition == '!'));
 	ZT_AUTOFREE char *c = positive(code, same, place);
 
 	if (!c) {
@@ -275,12 +275,13 @@ char *zt_c_conditions(struct zt_source_code *code, const zt_strings *all,
 const char *zt_c_op(enum zt_op op)
 {
 	static const char *const names[ZT_OP_COUNT] = {
-		[ZT_OP_READ] = "READ",	     [ZT_OP_WRITE] = "WRITE",
-		[ZT_OP_APPEND] = "APPEND",   [ZT_OP_FLUSH] = "FLUSH",
-		[ZT_OP_OPEN] = "OPEN",	     [ZT_OP_CLOSE] = "CLOSE",
-		[ZT_OP_FINISH] = "FINISH",   [ZT_OP_RESET] = "RESET",
-		[ZT_OP_RESET_ALL] = "RESET", [ZT_OP_REPORT] = "REPORT",
-		[ZT_OP_OFFLINE] = "OFFLINE", [ZT_OP_OTHER] = "RAW", [ZT_OP_WRITE_ZEROES] = "ZEROES",
+		[ZT_OP_READ] = "READ",		 [ZT_OP_WRITE] = "WRITE",
+		[ZT_OP_APPEND] = "APPEND",	 [ZT_OP_FLUSH] = "FLUSH",
+		[ZT_OP_OPEN] = "OPEN",		 [ZT_OP_CLOSE] = "CLOSE",
+		[ZT_OP_FINISH] = "FINISH",	 [ZT_OP_RESET] = "RESET",
+		[ZT_OP_RESET_ALL] = "RESET",	 [ZT_OP_REPORT] = "REPORT",
+		[ZT_OP_OFFLINE] = "OFFLINE",	 [ZT_OP_OTHER] = "RAW",
+		[ZT_OP_WRITE_ZEROES] = "ZEROES",
 	};
 
 	return names[op];

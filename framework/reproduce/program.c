@@ -151,7 +151,8 @@ int zt_reproduce_c(const struct zt_reproducer *reproducer, struct zt_text *out,
 		   zt_strings *unchecked, struct zt_error *err)
 {
 	const struct zt_variant *variant = reproducer->variant;
-	struct zt_source_code code = { reproducer->name, reproducer->test, variant, reproducer->expect, .err = err };
+	struct zt_source_code code = { reproducer->name, reproducer->test, variant,
+				       reproducer->expect, .err = err };
 	int ret;
 
 	zt_facts_set(&code.facts, ZT_FACT_ROUTE, "%s", zt_route_name(variant->route));

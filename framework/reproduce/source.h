@@ -15,10 +15,10 @@ struct zt_source_code {
 	struct zt_error *err;
 
 	struct zt_text constants, variables, zones, setup, workload;
-	int depth;	      /* of the indentation in the workload */
-	bool in_one_ring;     /* the lines of a batch or a link are being written */
+	int depth;	  /* of the indentation in the workload */
+	bool in_one_ring; /* the lines of a batch or a link are being written */
 	bool in_on_block;
-	bool is_nvme; /* the variant's device is */
+	bool is_nvme;	      /* the variant's device is */
 	zt_strings each;      /* the groups whose `each` blocks are being written */
 	zt_strings parts;     /* the optional parts of the template that the code uses */
 	zt_strings unchecked; /* lines of the two files that the program does not check */

@@ -342,7 +342,8 @@ static int add_tracer(struct zt_source_code *code, const struct zt_case_note *no
 static bool program_has_check(const char *check)
 {
 	return zt_starts_with(check, "rule.") || zt_starts_with(check, "case.") ||
-	       !strcmp(check, "crash") || !strcmp(check, "log") || !strcmp(check, "device.leftover");
+	       !strcmp(check, "crash") || !strcmp(check, "log") ||
+	       !strcmp(check, "device.leftover");
 }
 
 /* The program reads the tracers itself for the known faults of tracers. */

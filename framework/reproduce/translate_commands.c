@@ -5,7 +5,8 @@
 #include "trace/schema.h"
 
 /* Any other option is refused, so that a new one is never silently left out. */
-#define KNOWN_OPTIONS "|at|x|depth|threads|route|engine|prio|wp|bad|cdw2|cdw3|cdw10|cdw11|cdw12|cdw13|cdw14|cdw15|"
+#define KNOWN_OPTIONS \
+	"|at|x|depth|threads|route|engine|prio|wp|bad|cdw2|cdw3|cdw10|cdw11|cdw12|cdw13|cdw14|cdw15|"
 #define RING_MODES (ZT_MODE_BATCH | ZT_MODE_LINK | ZT_MODE_SPIN | ZT_MODE_IOPOLL | ZT_MODE_SQPOLL)
 #define KNOWN_MODES (RING_MODES | ZT_MODE_ASYNC | ZT_MODE_RANGE | ZT_MODE_URING | ZT_MODE_FILL)
 /* Not a mode of the case language: the submitter uses io_submit(). */
@@ -32,7 +33,8 @@ static enum zt_engine engine_of(const struct zt_source_code *code, const struct 
 	if (code->in_one_ring || action->kind != ZT_DO_COMMAND)
 		return ZT_ENGINE_URING;
 	/* AIO carries only reads and writes of the block device. */
-	if (engine == ZT_ENGINE_AIO && (is_passthrough(code, action) || !zt_op_has_data(action->op)))
+	if (engine == ZT_ENGINE_AIO &&
+	    (is_passthrough(code, action) || !zt_op_has_data(action->op)))
 		return ZT_ENGINE_SYNC;
 	return engine;
 }
@@ -82,7 +84,7 @@ static char *bit_names(uint32_t bits, const char *const *names, const uint32_t *
 static char *ring_modes(struct zt_source_code *code, uint32_t modes)
 {
 	static const char *const names[] = { "BATCH", "LINK", "SPIN", "IOPOLL", "SQPOLL", "AIO" };
-	static const uint32_t values[] = { ZT_MODE_BATCH, ZT_MODE_LINK, ZT_MODE_SPIN,
+	static const uint32_t values[] = { ZT_MODE_BATCH,  ZT_MODE_LINK,   ZT_MODE_SPIN,
 					   ZT_MODE_IOPOLL, ZT_MODE_SQPOLL, MODE_AIO };
 
 	if (modes & ZT_MODE_IOPOLL) {
@@ -144,9 +146,9 @@ static int zone_range(struct zt_source_code *code, const struct zt_zone_referenc
 
 	if (!from || !to)
 		return -EINVAL;
-	zt_code_need_limits(code,
-		    reference->first.uses | reference->last.uses |
-			    code->test->script->zones.items[reference->declaration].count.uses);
+	zt_code_need_limits(
+		code, reference->first.uses | reference->last.uses |
+			      code->test->script->zones.items[reference->declaration].count.uses);
 	if (!reference->first.text && zt_strings_has(&code->each, name.text)) {
 		*first = zt_format("each_%s", name.text);
 		*last = zt_strdup(*first);
@@ -178,9 +180,10 @@ static int add_state(struct zt_source_code *code, const struct zt_action *action
 static void add_words(struct zt_source_code *code, const struct zt_action *action)
 {
 	const struct nvme_uring_cmd *raw = &action->raw;
-	const uint32_t words[16] = { [2] = raw->cdw2,	 [3] = raw->cdw3,   [10] = raw->cdw10,
-				     [11] = raw->cdw11, [12] = raw->cdw12, [13] = raw->cdw13,
-				     [14] = raw->cdw14, [15] = raw->cdw15 };
+	const uint32_t words[16] = {
+		[2] = raw->cdw2,   [3] = raw->cdw3,   [10] = raw->cdw10, [11] = raw->cdw11,
+		[12] = raw->cdw12, [13] = raw->cdw13, [14] = raw->cdw14, [15] = raw->cdw15
+	};
 	struct zt_text members = { 0 };
 
 	if (action->flags & ZT_F_RAW)
@@ -316,13 +319,14 @@ int zt_translate_commands(struct zt_source_code *code, const struct zt_action *a
 }
 
 int zt_translate_submit(struct zt_source_code *code, const struct zt_action *action, uint32_t modes,
-		      bool racing)
+			bool racing)
 {
 	struct zt_c_scope none = { 0 };
 	ZT_AUTOFREE char *depth = zt_c_formula(code, &action->depth, none,
 					       modes & (ZT_MODE_BATCH | ZT_MODE_LINK) ? "0" : "1");
 	ZT_AUTOFREE char *threads = zt_c_formula(code, &action->threads, none, "1");
-	ZT_AUTOFREE char *names = ring_modes(code, modes | (engine_of(code, action) == ZT_ENGINE_AIO ? MODE_AIO : 0));
+	ZT_AUTOFREE char *names =
+		ring_modes(code, modes | (engine_of(code, action) == ZT_ENGINE_AIO ? MODE_AIO : 0));
 
 	if (!depth || !threads)
 		return -EINVAL;
@@ -340,4 +344,3 @@ int zt_translate_submit(struct zt_source_code *code, const struct zt_action *act
 		zt_code_line(code, "race();");
 	return 0;
 }
-

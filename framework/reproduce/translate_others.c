@@ -31,7 +31,8 @@ static char *setting_of(struct zt_source_code *code, const struct zt_device_part
 {
 	zt_vec_for_each(value, &part->settings)
 		if (!strcmp(value->name, name))
-			return zt_c_formula(code, &value->formula, (struct zt_c_scope){ 0 }, absent);
+			return zt_c_formula(code, &value->formula, (struct zt_c_scope){ 0 },
+					    absent);
 	return zt_strdup(absent);
 }
 
@@ -51,7 +52,8 @@ static int add_target(struct zt_source_code *code, const struct zt_action *actio
 	if (*cut || action->device_line->parts.count > MOST_TARGETS)
 		return zt_code_refuse(code, &action->place, "this table");
 	if (!strcmp(type, "flakey"))
-		format = zt_format("text(\"%%%%s %%%%lld %%d %%d\", (int)(%s), (int)(%s))", up, down);
+		format = zt_format("text(\"%%%%s %%%%lld %%d %%d\", (int)(%s), (int)(%s))", up,
+				   down);
 	else
 		format = zt_c_string(strcmp(type, "crypt") ? "%s %lld"
 							   : ZT_DM_CRYPT_CIPHER " %s %lld");
@@ -83,7 +85,8 @@ static int add_limit(struct zt_source_code *code, const char *device,
 
 	if (!amount)
 		return -EINVAL;
-	wanted = *amount ? zt_format("text(\"%%lld\", 0LL + %s)", amount) : zt_c_string(limit->text);
+	wanted =
+		*amount ? zt_format("text(\"%%lld\", 0LL + %s)", amount) : zt_c_string(limit->text);
 	zt_code_use(code, "limit");
 	if (!strcmp(limit->name, "conventional") || !strcmp(limit->name, "capacity"))
 		zt_code_use(code, "reported-limit");

@@ -187,9 +187,10 @@ static int add_statement(struct zt_source_code *code, const struct zt_action *ac
 			return zt_translate_commands(code, action);
 		return zt_translate_commands(code, action)
 			       ?: zt_translate_submit(code, action, action->modes,
-					     block->kind == ZT_DO_RACE);
+						      block->kind == ZT_DO_RACE);
 	default:
-		return block->kind == ZT_DO_RACE ? add_racing(code, action) : add_other(code, action);
+		return block->kind == ZT_DO_RACE ? add_racing(code, action)
+						 : add_other(code, action);
 	}
 }
 

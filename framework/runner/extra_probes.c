@@ -34,8 +34,8 @@ int zt_extra_probes_prepare(struct zt_extra_probes *probes, struct zt_capture *c
 	zt_vec_for_each(question, &test->script->questions) {
 		const char *name = *question + strlen("has:");
 
-		if (!zt_starts_with(name, "program:") && !zt_starts_with(name, "filesystem:") && !zt_starts_with(name, "dm:") &&
-		    zt_named_probe_exists(capture, name))
+		if (!zt_starts_with(name, "program:") && !zt_starts_with(name, "filesystem:") &&
+		    !zt_starts_with(name, "dm:") && zt_named_probe_exists(capture, name))
 			zt_facts_set_named(facts, *question, "1");
 	}
 	return test->layers ? open_layers(probes, capture, test, facts, err) : 0;

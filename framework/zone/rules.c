@@ -52,7 +52,8 @@ static uint32_t quirks_of(const struct zt_facts *facts)
 {
 	bool mapped =
 		zt_facts_has(facts, ZT_HAS_STACKED) && !zt_facts_is(facts, ZT_FACT_DRIVER, "nvme");
-	bool target = zt_facts_is(facts, ZT_FACT_MODEL, "Linux") && !zt_facts_has(facts, ZT_HAS_INJECTION);
+	bool target = zt_facts_is(facts, ZT_FACT_MODEL, "Linux") &&
+		      !zt_facts_has(facts, ZT_HAS_INJECTION);
 
 	return quirks_of_drive(facts) | (mapped ? ZT_QUIRK_HIDDEN_LIMITS : 0) |
 	       (target ? ZT_QUIRK_ANY_STATUS | ZT_QUIRK_OPEN_ALL_STOPS : 0);
@@ -149,7 +150,8 @@ int32_t zt_zone_status_errno(int32_t status)
 bool zt_zone_status_matches(const struct zt_zone_rules *rules, int32_t status, int32_t observed)
 {
 	if (rules->quirks & ZT_QUIRK_ANY_STATUS && status &&
-	    (observed == NVME_SC_INTERNAL || observed == ZT_ZS_INVALID_TRANSITION || observed == -EIO))
+	    (observed == NVME_SC_INTERNAL || observed == ZT_ZS_INVALID_TRANSITION ||
+	     observed == -EIO))
 		return true;
 	if (observed >= 0)
 		return observed == status;

@@ -45,7 +45,7 @@ enum zt_quirk {
 	ZT_QUIRK_IGNORES_IDLE = 1 << 11,   /* an open or close with nothing to do succeeds */
 	ZT_QUIRK_GAP_UNREADABLE = 1 << 12, /* a read beyond a zone's capacity fails */
 	ZT_QUIRK_HIDDEN_LIMITS = 1 << 13,  /* shares its resources with zones that it hides */
-	ZT_QUIRK_ANY_STATUS = 1 << 14,	   /* the kernel's target, which does not say why it refuses */
+	ZT_QUIRK_ANY_STATUS = 1 << 14, /* the kernel's target, which does not say why it refuses */
 };
 
 /* Sizes are in sectors. A limit of 0 is none, or not known. */

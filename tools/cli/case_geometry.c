@@ -77,7 +77,8 @@ static void add_null_blk(const struct zt_geometry *geometry, zt_strings *lines)
 
 static void add_configfs(const zt_strings *settings, zt_strings *lines)
 {
-	zt_strings_add(lines, "modprobe null_blk nr_devices=0; n=/sys/kernel/config/nullb/zns; mkdir $n");
+	zt_strings_add(lines,
+		       "modprobe null_blk nr_devices=0; n=/sys/kernel/config/nullb/zns; mkdir $n");
 	zt_vec_for_each(word, settings)
 		zt_strings_addf(lines, "echo %s >$n/%.*s", strchr(*word, '=') + 1,
 				(int)strcspn(*word, "="), *word);
@@ -126,7 +127,8 @@ static void add_target(const struct zt_layer *layer, zt_strings *lines)
 	for (uint64_t path = 0; path < (setting(&layer->settings, "paths=") ?: 1); path++)
 		zt_strings_add(lines,
 			       "echo nqn=zns,transport=loop,duplicate_connect >/dev/nvme-fabrics");
-	zt_strings_add(lines, "sleep 1; dev=/dev/$(ls -v /sys/block | grep '^nvme[0-9]*n1$' | tail -n 1)");
+	zt_strings_add(lines,
+		       "sleep 1; dev=/dev/$(ls -v /sys/block | grep '^nvme[0-9]*n1$' | tail -n 1)");
 }
 
 void case_geometry_recipe(const struct zt_geometry *geometry, zt_strings *own, zt_strings *null_blk)

@@ -4,8 +4,8 @@
 
 #include <fcntl.h>
 #include <net/if.h>
-#include <string.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>

@@ -30,7 +30,8 @@ struct answer {
 
 /* Set the path and the queue of answer->event first. False if the connection must close. */
 bool device_execute(struct device *device, int target, struct pdu *pdu, struct answer *answer);
-/* The fault that strikes @command now, or one without an effect. NULL is an Identify of the zones. */
+/* The fault that strikes @command now, or one without an effect. NULL is an Identify of the zones.
+ */
 struct zt_proxy_fault device_fault_for(struct device *device, const struct zt_proxy_event *command);
 /* Carries out ZT_EFFECT_BYTE, if @pdu has that much data. */
 void device_set_byte(const struct zt_proxy_fault *fault, struct pdu *pdu);

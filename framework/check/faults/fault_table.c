@@ -603,7 +603,7 @@ const struct zt_fault zt_fault_table[] = {
 	.cause = "`zbc_rwp_zone` clears the zone's data at its own offset in the store. Reads and writes "
 		 "wrap around at the end of the store, and this does not.",
 	.signatures = { { "crash", "zbc_rwp_zone", TELLING } },
-	.bad = "6.1..",
+	.bad = "6.1..7.3",
 }, {
 	NULL
 }

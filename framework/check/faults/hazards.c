@@ -71,7 +71,8 @@ static void survey_command(struct survey *survey, const struct zt_action *action
 	bool passthrough = is_passthrough(survey, action);
 
 	note(survey, ZT_TRIGGER_POLLED_WITHOUT_DATA,
-	     polled && passthrough && (!zt_op_has_data(action->op) || action->threads.text), action);
+	     polled && passthrough && (!zt_op_has_data(action->op) || action->threads.text),
+	     action);
 	note(survey, ZT_TRIGGER_UNWANTED_METADATA, action->defect == ZT_DEFECT_METADATA, action);
 	/* What strikes a polled read strikes a polled write too. */
 	note(survey, ZT_TRIGGER_POLLED_BLOCK_READ,

@@ -7,7 +7,8 @@
 static void judge_unplug(const struct zt_check_context *ctx, const struct zt_event *event,
 			 uint64_t *held, uint64_t issued)
 {
-	/* blk_mq_commit_rqs() traces an unplug for the requests that it has just sent to a queue. */
+	/* blk_mq_commit_rqs() traces an unplug for the requests that it has just sent to a queue.
+	 */
 	if (event->count && event->count <= issued)
 		return;
 	if (!event->count || event->count > *held)
@@ -21,9 +22,9 @@ static void judge_unplug(const struct zt_check_context *ctx, const struct zt_eve
 void zt_judge_plugs(const struct zt_check_context *ctx)
 {
 	const struct zt_trace *trace = ctx->trace;
-	struct zt_map held = { 0 }; /* by thread */
+	struct zt_map held = { 0 };   /* by thread */
 	struct zt_map issued = { 0 }; /* likewise, since its last plug or unplug */
-	long unseen = 0;	    /* sources of requests that have no block.getrq */
+	long unseen = 0;	      /* sources of requests that have no block.getrq */
 
 	if (!ctx->has_workload || !trace->by_kind[ZT_EV_UNPLUG].count)
 		return;

@@ -117,7 +117,8 @@ static const char *blame_for_status(const struct zt_trace *trace, const struct z
 	if (answer->text ? answer->flags & ZT_F_DO_NOT_RETRY : answer->status >> 8 == 2)
 		return DEVICE "it failed the command, and the kernel passed that on";
 	zt_zone_rules_read(&rules, &trace->facts);
-	if (!answer->text && zt_zone_status_is_ruling(&rules, answer->status) && ran_alone(trace, command))
+	if (!answer->text && zt_zone_status_is_ruling(&rules, answer->status) &&
+	    ran_alone(trace, command))
 		return "the submitter is at fault: the device got the command as it was submitted, "
 		       "and refused it by the zone rules";
 	return NULL;

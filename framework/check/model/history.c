@@ -106,8 +106,10 @@ static void add_placed(struct builder *builder, struct zt_zone_action action)
 	action.uncertain |= !zt_zone_status_is_ruling(builder->rules, action.status) ||
 			    may_be_injected(builder, &action) ||
 			    (worn && rules->quirks & ZT_QUIRK_WEARS_OUT);
-	/* The block layer behind the kernel's target splits writes, and refuses any after a failed one. */
-	if (rules->quirks & ZT_QUIRK_ANY_STATUS && zt_op_has_extent(action.op) && action.op != ZT_OP_READ) {
+	/* The block layer behind the kernel's target splits writes, and refuses any after a failed
+	 * one. */
+	if (rules->quirks & ZT_QUIRK_ANY_STATUS && zt_op_has_extent(action.op) &&
+	    action.op != ZT_OP_READ) {
 		action.uncertain |= action.status != 0;
 		if (action.offset % rules->zone_size + action.sectors > rules->zone_size) {
 			forget(builder, action.start, action.end);

@@ -98,7 +98,8 @@ static char *ask_without_room(struct comparison *own)
 		 : ioctl(own->device->block_fd, BLKREPORTZONE, answer)	   ? -errno
 									   : 0;
 	munmap(pages, 2UL * ZT_PAGE_BYTES);
-	return status == -EFAULT ? NULL : zt_format("%s, and not EFAULT", zt_status_label(status).text);
+	return status == -EFAULT ? NULL
+				 : zt_format("%s, and not EFAULT", zt_status_label(status).text);
 }
 
 /* By the number of the filter. 0 selects all. */
