@@ -86,26 +86,34 @@ static int clear_leftovers(struct zt_device *device, uint32_t number, bool anywa
 	return ret;
 }
 
-/* dm shows an empty zone's write pointer at its start, whatever the drive below says. */
-static bool hides_leftovers(const struct zt_device *device)
+/* A path behind a multipath head has no node, but the head has. */
+static bool shows_a_skew(const char *name)
 {
-	ZT_AUTOFREE char *node = zt_format("/dev/%s", device->base_name);
-	ZT_AUTOFREE struct zt_zone_info *zones = NULL;
+	ZT_AUTOFREE char *node = zt_format("/dev/%s", name);
+	uint32_t count = zt_queue_number(name, "nr_zones");
+	ZT_AUTOFREE struct zt_zone_info *zones = zt_alloc(count + 1, sizeof(*zones));
+	int fd = open(node, O_RDONLY | O_CLOEXEC);
 	bool found = false;
-	uint32_t count;
-	int fd;
 
-	if (!zt_facts_is(&device->facts, ZT_FACT_DRIVER, "dm") ||
-	    !zt_facts_has(&device->facts, ZT_HAS_QEMU) ||
-	    (fd = open(node, O_RDONLY | O_CLOEXEC)) < 0)
+	if (fd < 0)
 		return false;
-	count = zt_queue_number(device->base_name, "nr_zones");
-	zones = zt_alloc(count + 1, sizeof(*zones));
 	if (!zt_block_report(fd, 0, zones, &count))
 		for (uint32_t i = 0; i < count; i++)
 			found |= zones[i].state == ZT_ZONE_EMPTY && zones[i].wp != zones[i].sector;
 	close(fd);
 	return found;
+}
+
+/* dm shows an empty zone's write pointer at its start, whatever the drive below says. */
+static bool hides_leftovers(const struct zt_device *device)
+{
+	if (!zt_facts_is(&device->facts, ZT_FACT_DRIVER, "dm") ||
+	    !zt_facts_has(&device->facts, ZT_HAS_QEMU))
+		return false;
+	zt_vec_for_each(name, &device->lower_names)
+		if (!zt_starts_with(*name, "dm-") && shows_a_skew(*name))
+			return true;
+	return false;
 }
 
 /* On QEMU only a finish gives a ZRWA back cleanly. */
