@@ -227,7 +227,7 @@ static int add_call(struct zt_source_code *code, const struct zt_action *action,
 	offset = !moves		   ? zt_strdup(at)
 		 : action->at.text ? zt_format("%s + i * (%s)", at, size)
 				   : zt_format("i * (%s)", size);
-	zt_code_use(code, "commands");
+	zt_code_use_all(code, "commands add");
 	if (at_wp)
 		zt_code_use(code, "wp");
 	if (!nvme && zt_op_writes(action->op))
