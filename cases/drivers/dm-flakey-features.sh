@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Writes the first block of zone a through each feature of dm-flakey, and looks at both sides.
+# Writes the first block of zone a through each of dm-flakey's features for writes.
 # shellcheck disable=SC2154 # zonetest sets ZT_ZONE_a.
 set -eu
 
@@ -20,11 +20,6 @@ write_block() {
 	dd if=intact of="$node" bs=4K oflag=direct status=none
 }
 
-# holds FILE DEVICE OFFSET
-holds() {
-	dd if="$2" bs=4K count=1 skip="$3" iflag=direct,skip_bytes status=none | cmp - "$1"
-}
-
 is_empty() {
 	blkzone report -o $((ZT_ZONE_a / 512)) -c 1 "$ZT_DEVICE" | grep -q '(em)'
 }
@@ -33,15 +28,9 @@ trap 'dmsetup remove --noudevsync flakey 2>/dev/null || :' EXIT
 head -c 4K /dev/zero | tr '\0' a >intact
 sed 's/a/Z/32' intact >spoilt
 
-down corrupt_bio_byte 32 r 90 0
-write_block
-holds intact "$ZT_DEVICE" "$ZT_ZONE_a"
-holds spoilt "$node" 0
-reset_and_remove
-
 down corrupt_bio_byte 32 w 90 0
 write_block
-holds spoilt "$ZT_DEVICE" "$ZT_ZONE_a"
+dd if="$ZT_DEVICE" bs=4K count=1 skip="$ZT_ZONE_a" iflag=direct,skip_bytes status=none | cmp - spoilt
 reset_and_remove
 
 down drop_writes

@@ -136,7 +136,7 @@ const struct zt_fault zt_fault_table[] = {
 	.signatures = { { "device.limits", "max_*_zones of * is 0", TELLING },
 			{ "case.exec", "the head has max_*_zones 0, its path" } },
 	.in_every_case = true,
-	.bad = "6.2..6.12.121 6.13..7.1",
+	.bad = "6.1..6.12.121 6.13..7.1",
 	.fixed = "6.12.122 7.2",
 	.needs = "has:on-multipath",
 }, {
@@ -488,6 +488,14 @@ const struct zt_fault zt_fault_table[] = {
 	.signatures = { { "case.exec", "KiB, then" } },
 	.bad = "6.1..6.1.194 6.2..6.12.109 6.13..7.2.11",
 	.fixed = "6.1.195 6.12.110 7.2.12 7.3",
+}, {
+	.name = "dm-flakey-spoils-no-read",
+	.summary = "dm-flakey corrupts no read, although its table asks for that",
+	.cause = "`flakey_end_io` looks for the byte in a bio that has none left. The fix is "
+		 "\"dm-flakey: make corrupting read bios work\".",
+	.signatures = { { "case.exec", "the read came back intact" } },
+	.bad = "6.1..6.12.42 6.13..6.15",
+	.fixed = "6.12.43 6.16",
 }, {
 	.name = "dm-resizes-with-plugs",
 	.summary = "dm takes a table of another size, and keeps its number of zones",
