@@ -136,8 +136,11 @@ static void execute(struct attempt *attempt, struct zt_workload *workload)
 				  &why);
 	if (request->at_steps)
 		request->at_steps(request->context, false, &attempt->trace.facts);
+	attempt->executor->stuck |= ret == -ETIMEDOUT || ret == -EDEADLK;
+	/* A hang is a verdict, and no lack of evidence. */
+	if (ret == -EDEADLK)
+		return;
 	if (ret == -ETIMEDOUT) {
-		attempt->executor->stuck = true;
 		zt_vec_for_each(event, &attempt->record.events)
 			if (event->kind == ZT_EV_CMD_STUCK)
 				return;

@@ -122,13 +122,22 @@ static bool kill_leftovers(const struct zt_shell *shell)
 	return found;
 }
 
-void zt_shell_free(struct zt_shell *shell)
+bool zt_shell_kill(const struct zt_shell *shell)
 {
 	uint64_t deadline = zt_now() + KILL_WAIT_NS;
 
+	while (kill_leftovers(shell)) {
+		if (zt_now() >= deadline)
+			return false;
+		usleep(1000);
+	}
+	return true;
+}
+
+void zt_shell_free(struct zt_shell *shell)
+{
 	if (shell->folder) {
-		while (kill_leftovers(shell) && zt_now() < deadline)
-			usleep(1000);
+		zt_shell_kill(shell);
 		prctl(PR_SET_CHILD_SUBREAPER, 0);
 		if (!shell->device_is_stuck)
 			zt_unmount_below(shell->folder);

@@ -27,6 +27,8 @@ struct zt_process {
 
 int zt_shell_start(struct zt_shell *shell, const char *command, struct zt_process *process,
 		   struct zt_error *err);
+/* Kills all that the commands started. Returns false if the kernel does not let one of them end. */
+bool zt_shell_kill(const struct zt_shell *shell);
 /* Kills what the commands left running, unmounts what they left mounted, and removes their folder.
  */
 void zt_shell_free(struct zt_shell *shell);

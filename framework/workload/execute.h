@@ -35,7 +35,8 @@ int zt_workload_prepare(struct zt_workload **result, const struct zt_case *test,
  *
  * Returns 0 whatever the commands' results were: the record is judged later. After @deadline (as
  * zt_now()) it returns -ETIME if the commands in flight then end. If they do not, it returns
- * -ETIMEDOUT, after a cmd.stuck for each that is stuck; the device may be unusable then. Any other
+ * -ETIMEDOUT, after a cmd.stuck for each that is stuck; the device may be unusable then. The
+ * same goes for -EDEADLK, after a crash event for a program that cannot be killed. Any other
  * error means that the run could not be carried out.
  */
 int zt_workload_execute(struct zt_workload *workload, uint64_t deadline, zt_event_sink sink,

@@ -613,6 +613,59 @@ const struct zt_fault zt_fault_table[] = {
 	.signatures = { { "crash", "zbc_rwp_zone", TELLING } },
 	.bad = "6.1..7.3",
 }, {
+	.name = "failed-identify-clears-zones",
+	.summary = "a rescan whose ZNS Identify fails sets the zone size to 0, so that writes and reports fail",
+	.cause = "The fix is \"nvme: skip the zoned limits update if the zone info query failed\".",
+	.example = "inject/rescan-meets-a-failed-identify",
+	.signatures = { { "case.status", "the report returns*ENOMEM" } },
+	.bad = "6.9..6.12.111 6.13..7.1",
+	.fixed = "6.12.112 7.2",
+}, {
+	.name = "dm-reset-all-never-ends",
+	.summary = "a reset of a whole dm device never ends if its zone report fails",
+	.cause = "The fix is \"dm: avoid double-dropping the zone reset submission reference\".",
+	.signatures = { { "crash", "cannot be killed: *blkzone reset" } },
+	.bad = "6.11..6.12.119 6.13..7.3.7",
+	.fixed = "6.12.120 7.3.8 7.4",
+}, {
+	.name = "dm-report-never-ends",
+	.summary = "a zone report on dm spins for ever if the device below has shrunk",
+	.cause = "The fix is \"dm: fix infinite loop in dm_blk_do_report_zones()\".",
+	.signatures = { { "crash", "cannot be killed: *blkzone report" },
+			{ "log", "soft lockup*blkzone" } },
+	.bad = "6.1..6.1.193 6.2..6.12.120 6.13..7.3.7",
+	.fixed = "6.1.194 6.12.121 7.3.8 7.4",
+}, {
+	.name = "target-report-length-wraps",
+	.summary = "the NVMe target takes a report whose length wraps around as a short one",
+	.cause = "The fix is \"nvmet: zns: reject a NUMD whose byte count wraps\".",
+	.signatures = { { "case.exec", "the report succeeded" } },
+	.bad = "6.1..6.1.192 6.2..6.12.118 6.13..7.3.7",
+	.fixed = "6.1.193 6.12.119 7.3.8 7.4",
+}, {
+	.name = "target-identifies-no-namespace",
+	.summary = "the NVMe target answers the ZNS Identify of a namespace that it lacks with success",
+	.cause = "The fix is \"nvmet: zns: return the namespace lookup error for Identify\".",
+	.signatures = { { "case.exec", "the Identify succeeded" } },
+	.bad = "6.1..6.1.193 6.2..6.12.120 6.13..7.3.7",
+	.fixed = "6.1.194 6.12.121 7.3.8 7.4",
+}, {
+	.name = "target-identifies-a-file",
+	.summary = "the NVMe target crashes on the ZNS Identify of a namespace that is backed by a file",
+	.cause = "The fix is \"nvmet: fix NULL pointer dereference in "
+		 "nvmet_execute_identify_ns_zns()\".",
+	.signatures = { { "crash", "in nvmet_execute_identify_ns_zns", TELLING } },
+	.bad = "6.1..6.1.187 6.2..6.12.109 6.13..7.1",
+	.fixed = "6.1.188 6.12.110 7.2",
+}, {
+	.name = "zonefs-huge-size-limit",
+	.summary = "with a limit on file sizes above 2^63 - 1, zonefs refuses every write",
+	.cause = "The fix is \"zonefs: ignore RLIMIT_FSIZE above LLONG_MAX in "
+		 "zonefs_write_check_limits()\".",
+	.signatures = { { "case.exec", "exit status 153" } },
+	.bad = "6.1..6.1.193 6.2..6.12.120 6.13..7.3.7",
+	.fixed = "6.1.194 6.12.121 7.3.8 7.4",
+}, {
 	NULL
 }
 };
