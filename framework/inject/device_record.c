@@ -35,6 +35,14 @@ bool zt_device_keeps_record(const struct zt_facts *facts)
 						     zt_facts_probed(facts, ZT_EV_DEVICE_RECEIVE));
 }
 
+/* The proxy's record comes through the device, so a case that is stuck has not fetched it. */
+bool zt_device_has_record(const struct zt_trace *trace)
+{
+	return zt_device_keeps_record(&trace->facts) &&
+	       (!trace->by_kind[ZT_EV_CMD_STUCK].count ||
+		zt_facts_probed(&trace->facts, ZT_EV_DEVICE_RECEIVE));
+}
+
 void zt_device_declare_record(struct zt_facts *facts)
 {
 	zt_facts_set_probed(facts, ZT_EV_DEVICE_RECEIVE);

@@ -7,6 +7,7 @@
 #include "trace/trace.h"
 
 bool zt_device_keeps_record(const struct zt_facts *facts);
+bool zt_device_has_record(const struct zt_trace *trace);
 void zt_device_declare_record(struct zt_facts *facts);
 /* The device's record is whole up to this time. */
 uint64_t zt_device_record_end(const struct zt_trace *trace);

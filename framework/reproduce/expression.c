@@ -226,6 +226,9 @@ static char *positive(struct zt_source_code *code, const char *condition,
 	if (zt_starts_with(condition, "has:filesystem:"))
 		return ask_shell("f=", condition + strlen("has:filesystem:"),
 				 "; modprobe -q \"fs-$f\"; grep -qwF -- \"$f\" /proc/filesystems");
+	if (zt_starts_with(condition, "has:dm:"))
+		return ask_shell("t=", condition + strlen("has:dm:"),
+				 "; modprobe -q \"dm-$t\"; dmsetup targets | grep -qwF -- \"$t\"");
 	return compare(code, condition, place);
 }
 

@@ -186,8 +186,8 @@ int zt_translate_file(struct zt_source_code *code, const struct zt_action *actio
 
 static int refuse_variables(struct zt_source_code *code, const struct zt_action *action)
 {
-	static const char *const known[] = { "ZT_DEVICE", "ZT_TMP", "ZT_MOUNT", "ZT_BLOCK_SIZE",
-					     "ZT_ZONE_" };
+	static const char *const known[] = { "ZT_DEVICE",     "ZT_TMP",	  "ZT_MOUNT",
+					     "ZT_BLOCK_SIZE", "ZT_ZONE_", "ZT_CREATED_" };
 
 	for (const char *at = action->text; (at = strstr(at, "ZT")); at += 2) {
 		bool fine = at == action->text || !strchr("${", at[-1]);

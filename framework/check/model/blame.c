@@ -204,7 +204,7 @@ void zt_add_blame(const struct zt_trace *trace, struct zt_verdict *verdict)
 	struct zt_finding *first = verdict->findings.items;
 	ZT_AUTOFREE char *blame = NULL, *cause = NULL;
 
-	if (verdict->outcome != ZT_FAILED || !zt_device_keeps_record(&trace->facts))
+	if (verdict->outcome != ZT_FAILED || !zt_device_has_record(trace))
 		return;
 	put_driver_first(verdict);
 	if (blame_by_check(first))

@@ -164,11 +164,8 @@ struct zt_device_view *zt_check_device_witness(const struct zt_trace *trace,
 	struct witness witness = { trace, verdict };
 	uint64_t end = zt_device_record_end(trace);
 
-	if (!zt_device_keeps_record(&trace->facts))
+	if (!zt_device_has_record(trace))
 		return NULL;
-	/* The proxy's record comes through the device, so a stuck case has not fetched it. */
-	if (trace->by_kind[ZT_EV_CMD_STUCK].count && !trace->by_kind[ZT_EV_DEVICE_RECEIVE].count)
-		end = 0;
 	witness.tells_fua = zt_facts_has(&trace->facts, ZT_HAS_INJECTION);
 	witness.views = zt_alloc(trace->requests.count + 1, sizeof(*witness.views));
 	witness.earlier = zt_alloc(trace->events.count, sizeof(*witness.earlier));

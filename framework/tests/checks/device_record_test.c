@@ -121,6 +121,25 @@ START_TEST(a_changed_command_is_blamed_in_a_case_that_ended_early)
 }
 END_TEST
 
+START_TEST(a_stuck_case_without_the_proxys_record_accuses_no_answer)
+{
+	struct zt_trace trace = { 0 };
+	struct zt_verdict verdict;
+
+	zt_test_facts(&trace.facts, FACTS " has:injection=1");
+	zt_test_script(&trace, START WRITE(1, 0, "") SUBMIT(2, "op=write bytes=4K sector=8")
+				       SEND(1) "cmd.stuck id=2 after=9s");
+	zt_trace_index(&trace);
+	zt_judge(&trace, NULL, &verdict);
+	ck_assert_int_eq(verdict.findings.items->id, ZT_CHECK_CASE_STUCK);
+	ck_assert_ptr_null(verdict.findings.items->cause);
+	zt_vec_for_each(finding, &verdict.findings)
+		ck_assert_int_ne(finding->id, ZT_CHECK_DRIVER_ANSWER);
+	zt_verdict_free(&verdict);
+	zt_trace_free(&trace);
+}
+END_TEST
+
 START_TEST(a_line_in_other_words_is_noticed)
 {
 	struct zt_nvme_trace record;
@@ -146,6 +165,7 @@ ZT_SUITE(device_record)
 {
 	tcase_add_loop_test(tests, the_record_shows_who_is_at_fault, 0, ZT_COUNT(examples));
 	tcase_add_test(tests, a_changed_command_is_blamed_in_a_case_that_ended_early);
+	tcase_add_test(tests, a_stuck_case_without_the_proxys_record_accuses_no_answer);
 	tcase_add_test(tests, a_line_in_other_words_is_noticed);
 	tcase_add_test(tests, a_rule_on_a_record_that_was_not_kept_breaks_the_case);
 }

@@ -29,6 +29,16 @@ timeout 1s' 'append a 4K'
 }
 
 # RCU answers this impossible value with a WARN().
+test_a_program_that_cannot_be_killed_is_a_hang() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	small_case hang 'timeout 14s' 'create d dm-linear on=device' \
+		'exec dmsetup suspend $(cat /sys/block/${ZT_CREATED_d##*/}/dm/name)' \
+		'exec dd if=$ZT_CREATED_d of=/dev/null bs=4K count=1 iflag=direct'
+	expect_exit 1 "$ZT" run t
+	expect_text out 'FAIL  t/hang  crash'
+	expect_text out 'a program hangs in the kernel, and cannot be killed: dd'
+}
+
 test_a_warning_at_boot_fails_the_run() {
 	small_case good '' 'append a 4K'
 	expect_exit 1 "$ZT" run --append 'rcutree.rcu_fanout_leaf=1' t
