@@ -19,19 +19,21 @@
 /* As many as fit in the report of a failure. */
 #define OUTPUT_LINES 12U
 
+/* A task's own list of children can leave one out while another ends, so this asks every process.
+ */
 static void add_children(pid_t parent, zt_pids *pids)
 {
-	ZT_AUTOFREE char *pattern = zt_format("/proc/%d/task/*/children", parent);
 	glob_t files;
 
-	if (glob(pattern, 0, NULL, &files))
+	if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &files))
 		return;
 	for (size_t i = 0; i < files.gl_pathc; i++) {
-		ZT_AUTOFREE char *list = zt_attribute_read("%s", files.gl_pathv[i]);
-		char *rest = list;
+		ZT_AUTOFREE char *stat = zt_attribute_read("%s/stat", files.gl_pathv[i]);
+		/* PID (NAME) STATE PARENT ..., and the name may hold any character. */
+		const char *name_end = stat ? strrchr(stat, ')') : NULL;
 
-		for (pid_t pid; rest && (pid = (pid_t)strtol(rest, &rest, 10)) > 0;)
-			zt_vec_push(pids, pid);
+		if (name_end && strlen(name_end) > 4 && strtol(name_end + 4, NULL, 10) == parent)
+			zt_vec_push(pids, (pid_t)strtol(stat, NULL, 10));
 	}
 	globfree(&files);
 }
