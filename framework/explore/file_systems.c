@@ -43,6 +43,20 @@ static bool prepare_zone(struct draft *draft, char zone)
 	return !strcmp(action, "finish");
 }
 
+/* With explicit-open, no more files can be open to write than zones can be open. */
+static void open_too_many(struct draft *draft)
+{
+	char extra = (char)('a' + draft->rules.max_open);
+
+	zt_draft_line(draft, "mount zonefs explicit-open");
+	for (char zone = 'a'; zone < extra; zone++)
+		zt_draft_line(draft, "open %c file", zone);
+	zt_draft_line(draft, "open %c file -> EBUSY", extra);
+	zt_draft_line(draft, "close a file");
+	zt_draft_line(draft, "open %c file", extra);
+	zt_draft_line(draft, "state %c explicit wp=0 file", extra);
+}
+
 void zt_theme_zonefs(struct draft *draft)
 {
 	unsigned int count = ZT_MIN(FILES, zt_draft_open_zones(draft));
@@ -54,6 +68,11 @@ void zt_theme_zonefs(struct draft *draft)
 	if (draft->rules.capacity < ZONEFS_LINES * 64 || draft->rules.block > 8)
 		return;
 	zt_draft_step(draft, "zonefs");
+	if (draft->rules.max_open > 1 && draft->rules.max_open < draft->device->zones &&
+	    zt_draft_chance(draft, 30)) {
+		open_too_many(draft);
+		return;
+	}
 	/* The super block's zone must be able to open too. */
 	for (unsigned int i = 0; i + 1 < count; i++)
 		files[i].full = prepare_zone(draft, (char)('a' + i));
@@ -122,6 +141,11 @@ static void use_files(struct draft *draft, const char *type, const char *options
 
 void zt_theme_btrfs(struct draft *draft)
 {
+	zt_text_printf(draft->header, "allow-log \"BTRFS *: zoned: disabling async discard\"\n");
+	if (zt_draft_holds(draft, "kernel>=6.8") && zt_draft_chance(draft, 40)) {
+		use_files(draft, "btrfs", " discard=async");
+		return;
+	}
 	use_files(draft, "btrfs",
 		  PICK_WORD(draft, "", " compress-force=lzo", " compress=zlib", " compress=zstd",
 			    " nodatasum", " notreelog", " flushoncommit"));

@@ -122,12 +122,37 @@ void zt_theme_batched(struct draft *draft)
 			      fitting(draft, PICK(draft, 4, 8, 40), draft->rules.block));
 }
 
+/* An emulated drive takes commands in the order of its queue, so a batch must keep its order. */
+void zt_theme_passed(struct draft *draft)
+{
+	struct zone_list zone;
+
+	if (draft->rules.capacity < 32 * draft->rules.block || !begin(draft, "passed", 1, &zone))
+		return;
+	zt_draft_line(draft, "write %s block x%u batch cpu=0 route=passthrough", zone.text,
+		      (unsigned int)PICK(draft, 4, 8, 16));
+	zt_draft_line(draft, "append %s 2*block fixed vectored -> ok|EINVAL", zone.text);
+}
+
+/* Zeroes that cross the end of a zone are split there. */
+void zt_theme_crossed(struct draft *draft)
+{
+	unsigned int beyond = PICK(draft, 1, 2, 7);
+	struct zone_list zones;
+
+	if (!begin(draft, "crossed", 2, &zones) || zones.text[2] != zones.text[0] + 1)
+		return;
+	zt_draft_line(draft, "fill %c size-2*block", zones.text[0]);
+	zt_draft_line(draft, "write-zeroes %c %u*block", zones.text[0], 2 + beyond);
+	zt_draft_line(draft, "write %c block at=%u*block", zones.text[2], beyond);
+}
+
 static void add_malformed(struct draft *draft, const char *zone)
 {
 	const char *action = PICK_WORD(draft, "open", "close", "finish", "reset");
 	const char *engine = PICK_WORD(draft, "uring", "aio", "sync");
 
-	switch (zt_draft_below(draft, zt_draft_holds(draft, "has:passthrough") ? 10 : 8)) {
+	switch (zt_draft_below(draft, zt_draft_holds(draft, "has:passthrough") ? 12 : 8)) {
 	case 0:
 		zt_draft_line(draft, "%s %s %s -> EINVAL", action, zone,
 			      PICK_WORD(draft, "bad=null", "bad=empty", "bad=length",
@@ -164,6 +189,16 @@ static void add_malformed(struct draft *draft, const char *zone)
 		zt_draft_line(draft, "%s %s block bad=pointer route=passthrough -> EFAULT",
 			      PICK_WORD(draft, "append", "write", "read"), zone);
 		break;
+	case 9:
+		zt_draft_line(draft, "%s %s bad=namespace -> EINVAL", action, zone);
+		break;
+	case 10:
+		if (zt_draft_holds(draft, "!has:metadata"))
+			zt_draft_line(
+				draft,
+				"write %s block bad=metadata route=passthrough engine=%s -> EINVAL|EFAULT",
+				zone, PICK_WORD(draft, "uring", "sync"));
+		break;
 	default:
 		zt_draft_line(draft, "%s %s bad=flags -> EINVAL", action, zone);
 	}
@@ -175,6 +210,7 @@ void zt_theme_malformed(struct draft *draft)
 
 	if (!begin(draft, "malformed", 1, &zone))
 		return;
+	zt_text_printf(draft->header, "allow-log \"*nsid (*) in cmd does not match nsid\"\n");
 	zt_draft_line(draft, "write %s block", zone.text);
 	for (uint64_t left = PICK(draft, 2, 4, 6); left; left--)
 		add_malformed(draft, zone.text);
@@ -235,6 +271,11 @@ void zt_theme_large(struct draft *draft)
 	zt_draft_line(draft, "reset %s", zone.text);
 	zt_draft_line(draft, "finish %s", zone.text);
 	zt_draft_line(draft, "read %s 64K -> any", zone.text);
+	if (zt_draft_holds(draft, "kernel>=6.3") && zt_draft_holds(draft, "!has:stacked") &&
+	    zt_draft_holds(draft, "!has:multipath") &&
+	    2 * draft->rules.write_limit <= draft->rules.capacity)
+		zt_draft_line(draft, "read %s 2*write-limit nowait engine=sync -> EAGAIN",
+			      zone.text);
 }
 
 /* zonetest knows what each control of blktrace must do, whatever came before it. */
@@ -305,7 +346,7 @@ void zt_theme_failed(struct draft *draft)
 {
 	const char *route = any_route(draft);
 	const char *op = PICK_WORD(draft, "write", "write", *route ? "append" : "write", "read",
-				   "open", "close", "finish", "reset");
+				   "open", "close", "finish", "reset", "report");
 	bool writes = !strcmp(op, "write") || !strcmp(op, "append"), reads = !strcmp(op, "read");
 	const char *status = writes ? "write-fault" : reads ? "read-error" : "internal-error";
 	struct zone_list zone;
@@ -316,7 +357,8 @@ void zt_theme_failed(struct draft *draft)
 	if (writes && zt_draft_chance(draft, 30))
 		zt_draft_line(draft, "inject %s %s partial=block", op, zone.text);
 	else
-		zt_draft_line(draft, "inject %s %s fail%s=%s", op, zone.text,
+		zt_draft_line(draft, "inject %s %s fail%s=%s", op,
+			      strcmp(op, "report") ? zone.text : "",
 			      writes && zt_draft_chance(draft, 40) ? "-after" : "", status);
 	if (writes && zt_draft_chance(draft, 40))
 		zt_draft_line(draft, "%s %s 2*block x8 depth=8%s -> any", op, zone.text, route);
@@ -325,6 +367,33 @@ void zt_theme_failed(struct draft *draft)
 			      writes || reads ? " 2*block" : "", route, status);
 	zt_draft_line(draft, "reset %s", zone.text);
 	zt_draft_line(draft, "write %s block", zone.text);
+}
+
+/* The same for a flush, which has no zone. */
+void zt_theme_unflushed(struct draft *draft)
+{
+	const char *route = any_route(draft);
+	struct zone_list zone;
+
+	if (!begin(draft, "unflushed", 1, &zone))
+		return;
+	zt_draft_line(draft, "write %s block%s", zone.text, route);
+	zt_draft_line(draft, "inject flush fail=write-fault");
+	zt_draft_line(draft, "flush%s -> write-fault", route);
+	zt_draft_line(draft, "flush%s", route);
+}
+
+/* A read that gets no answer times out, and succeeds on the other path. */
+void zt_theme_lost(struct draft *draft)
+{
+	struct zone_list zone;
+
+	if (!begin(draft, "lost", 1, &zone))
+		return;
+	zt_text_printf(draft->header, "queue io_timeout 1000\n");
+	zt_draft_line(draft, "write %s 4*block", zone.text);
+	zt_draft_line(draft, "inject read %s lose", zone.text);
+	zt_draft_line(draft, "read %s 4*block", zone.text);
 }
 
 /* The driver sends a command again if the device's error allows it. */
@@ -343,7 +412,9 @@ void zt_theme_retried(struct draft *draft)
 
 void zt_theme_late(struct draft *draft)
 {
-	const char *op = PICK_WORD(draft, "append", "write", "read");
+	const char *op =
+		PICK_WORD(draft, zt_draft_holds(draft, "has:passthrough") ? "append" : "write",
+			  "write", "read");
 	struct zone_list zone;
 
 	if (!begin(draft, "late", 1, &zone))

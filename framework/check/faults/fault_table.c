@@ -617,7 +617,8 @@ const struct zt_fault zt_fault_table[] = {
 	.summary = "a rescan whose ZNS Identify fails sets the zone size to 0, so that writes and reports fail",
 	.cause = "The fix is \"nvme: skip the zoned limits update if the zone info query failed\".",
 	.example = "inject/rescan-meets-a-failed-identify",
-	.signatures = { { "case.status", "the report returns*ENOMEM" } },
+	.signatures = { { "case.status", "the report returns*ENOMEM" },
+			{ "log", "UBSAN: shift-out-of-bounds in *nvme/host/zns.c" } },
 	.bad = "6.9..6.12.111 6.13..7.1",
 	.fixed = "6.12.112 7.2",
 }, {

@@ -191,14 +191,22 @@ static struct zt_tracer_event *find_equal(struct comparison *comparison,
 	struct zt_tracer_event **given = comparison->given[kind].items;
 	size_t count = comparison->given[kind].count, *first = &comparison->first_unpaired[kind];
 	size_t place = place_of(given, count, wanted->event->time);
+	struct zt_tracer_event *spare = NULL;
 
 	while (*first < count && given[*first]->paired)
 		++*first;
 	for (size_t i = ZT_MAX(*first, place - ZT_MIN(place, EQUAL_REACH));
-	     i < count && i < place + EQUAL_REACH; i++)
-		if (!given[i]->paired && !differences(wanted, given[i]))
+	     i < count && i < place + EQUAL_REACH; i++) {
+		if (given[i]->paired || differences(wanted, given[i]))
+			continue;
+		/* One that needs no partner, such as a plug for another device, would shift all
+		 * pairs. */
+		if (given[i]->presence == ZT_REQUIRED ||
+		    given[i]->event->time + EARLY_NS >= wanted->event->time)
 			return given[i];
-	return NULL;
+		spare = given[i];
+	}
+	return spare;
 }
 
 static void pair_equals(struct comparison *comparison, enum zt_presence presence)

@@ -32,7 +32,8 @@ static struct zt_generator generator_for(uint64_t seed, bool passthrough)
 	static const char *const features[] = { "write-zeroes", "qemu",	  "poll",
 						"blktrace",	"ftrace", "write-plugging",
 						"zrwa",		"zde",	  "injection",
-						"degrade",	"data",	  "uring-reset-all" };
+						"degrade",	"data",	  "uring-reset-all",
+						"write-cache" };
 
 	drive = fake_device();
 	for (size_t i = 0; i < ZT_COUNT(settings); i++)
@@ -104,13 +105,14 @@ START_TEST(a_seed_determines_the_workloads)
 START_TEST(the_first_workloads_use_the_language)
 {
 	static const char *const words[] = {
-		"  race\n",  "  link\n",     "  batch\n",     " range",	       " fua",
-		" prio=",    " threads=",    " async",	      " fixed",	       " sqpoll",
-		" iopoll",   " vectored",    "reset-all u",   "close-all",     "witness ft",
-		" at=",	     "scheduler",    "  flush",	      "engine aio",    "engine=sync",
-		" buffered", " bad=",	     "mount zonefs",  "  set ",	       "controller",
-		" retry",    "  degrade ",   "zrwa-flush",    "set-extension", "  nvme 0x79",
-		" pid=self", "step ordered", " unprivileged",
+		"  race\n",	"  link\n",	"  batch\n",	 " range",	  " fua",
+		" prio=",	" threads=",	" async",	 " fixed",	  " sqpoll",
+		" iopoll",	" vectored",	"reset-all u",	 "close-all",	  "witness ft",
+		" at=",		"scheduler",	"  flush",	 "engine aio",	  "engine=sync",
+		" buffered",	" bad=",	"mount zonefs",	 "  set ",	  "controller",
+		" retry",	"  degrade ",	"zrwa-flush",	 "set-extension", "  nvme 0x79",
+		" pid=self",	"step ordered", " unprivileged", "bad=namespace", "-> refused",
+		"inject flush",
 	};
 	struct zt_generator generator = generator_for(1, true);
 	ZT_AUTOFREE char *text = workloads(&generator, 150);
