@@ -41,8 +41,14 @@ struct list_head {
 	struct list_head *next;
 };
 
+struct signal_struct {
+	struct list_head thread_head;
+};
+
 struct task_struct {
 	void *stack;
+	struct signal_struct *signal;
+	struct list_head thread_node;
 	unsigned int flags;
 	int pid;
 	int tgid;

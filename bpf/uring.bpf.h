@@ -102,7 +102,57 @@ SEPARATE int link_bio(struct zt_record *record)
 	return 0;
 }
 
-/* A passthrough request that is not io_uring's has the address of a waiter in end_io_data. */
+#define MAX_THREADS 4096
+
+/* The head of the list of the case's threads, once one of them has sent a passthrough request. */
+__u64 own_threads;
+
+struct thread_walk {
+	const struct list_head *node;
+	__u64 waiter;
+	__u64 stack_bytes;
+	__u64 pid;
+};
+
+static long visit_thread(__u32 index, struct thread_walk *walk)
+{
+	const struct list_head *node = walk->node;
+	const struct task_struct *thread;
+
+	walk->node = node = READ(node, next);
+	if (!node || (__u64)node == own_threads)
+		return 1;
+	thread = CONTAINER_OF(node, struct task_struct, thread_node);
+	if (walk->waiter - (__u64)READ(thread, stack) >= walk->stack_bytes)
+		return 0;
+	walk->pid = READ(thread, pid);
+	return 1;
+}
+
+/* The case's thread on whose stack @waiter lies, if that is not the current one; else 0. */
+static __always_inline __u64 other_thread_of(const void *waiter)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread_walk walk = { .waiter = (__u64)waiter };
+
+	if ((__u32)task->tgid == control.uring_tgid)
+		own_threads =
+			(__u64)READ(task, signal) + OFFSET_OF(struct signal_struct, thread_head);
+	if (!waiter || !own_threads || is_on_own_stack(waiter, task))
+		return 0;
+	/* KASAN doubles the size of stacks. */
+	walk.stack_bytes = SMALLEST_THREAD_STACK;
+	if (is_on_own_stack(READ(task, stack) + SMALLEST_THREAD_STACK, task))
+		walk.stack_bytes *= 2;
+	walk.node = (void *)own_threads;
+	bpf_loop(MAX_THREADS, visit_thread, &walk, 0);
+	return walk.pid;
+}
+
+/*
+ * A passthrough request that is not io_uring's has the address of a waiter in end_io_data. A worker
+ * or another caller may send it, and its link is then the thread that waits.
+ */
 SEPARATE int link_passthrough(struct zt_record *record)
 {
 	const struct request *rq;
@@ -114,6 +164,8 @@ SEPARATE int link_passthrough(struct zt_record *record)
 	req = READ(rq, end_io_data);
 	if (is_uring_command(req) && uring_owner(req))
 		record->link = (__u64)req;
+	else
+		record->link = other_thread_of(req);
 	return 0;
 }
 

@@ -186,6 +186,8 @@ void zt_draft_begin(struct draft *draft, struct zt_generator *generator, uint32_
 		add_queue_settings(draft);
 	/* A failed write, a reset or a finish fails the writes that wait behind it. */
 	zt_text_printf(out, "allow-log \"*Aborting plugged BIOs\"\n");
+	/* The NVMe target passes on the appends and the writes that race in one zone. */
+	zt_text_printf(out, "allow-log \"Invalid mix of zone append and regular writes\"\n");
 	if (witnessed)
 		add_witnesses(draft, seed % 1000);
 	zt_text_printf(out, "zone");

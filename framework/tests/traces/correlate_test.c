@@ -101,10 +101,9 @@ static const struct {
 	  "cmd.submit id=1 op=report flags=ioctl,passthrough pid=5; cmd.submit id=2 pid=6;"
 	  "block.issue id=30 pid=5; block.issue id=31 pid=43; block.complete id=30; block.complete id=31",
 	  "matched c1 2; matched c2 2;" },
-	{ "a caller that sends another's command before its own",
-	  "cmd.submit id=1 op=finish sector=8 flags=ioctl,passthrough pid=5; cmd.submit id=2 sector=16 pid=6;"
-	  "block.issue id=30 sector=8 pid=6; block.issue id=31 sector=16; block.complete id=30 sector=8;"
-	  "block.complete id=31 sector=16",
+	{ "a caller that sends another's equal command before its own",
+	  "cmd.submit id=1 op=flush flags=ioctl,passthrough pid=5; cmd.submit id=2 pid=6;"
+	  "block.issue id=30 link=5 pid=6; block.issue id=31 link=0; block.complete id=30; block.complete id=31",
 	  "matched c1 2; matched c2 2;" },
 
 	{ "no identity: merges of both sorts",

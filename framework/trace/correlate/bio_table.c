@@ -29,7 +29,6 @@ union call {
 		uint32_t command;
 		uint16_t requests;
 		uint8_t op;
-		uint8_t place; /* place_of() its passthrough request, or 0 if it makes none */
 	};
 };
 
@@ -138,36 +137,19 @@ static uint64_t *likeliest_call(const struct zt_bio_table *table, uint8_t op)
 	return best;
 }
 
-static uint8_t place_of(const struct zt_event *event)
-{
-	return 1 + zt_hash_mix(0, event->sector) % UINT8_MAX;
-}
-
-static bool awaits(const uint64_t *value, const struct zt_event *event)
-{
-	union call call = { value ? *value : 0 };
-
-	return call.op == event->op && call.place == place_of(event) && !call.requests;
-}
-
 /*
  * A request that waits for a busy queue, or whose thread has moved to another CPU, is sent by a
- * worker or by another caller. It has no insert event and no link, so nothing but its operation
- * and its place tie it to the call.
+ * worker or by another caller. Its link is then the thread that waits. In older traces it has
+ * none, and nothing but its operation ties it to the call.
  */
 uint32_t zt_bio_table_claim(struct zt_bio_table *table, const struct zt_event *event)
 {
-	uint64_t *value = zt_map_find(&table->blocked_threads, event->pid);
+	uint64_t *value = zt_map_find(&table->blocked_threads, event->link ?: event->pid);
 	union call call;
 
-	if (event->link && command_of(table, event))
+	if (event->link && !value)
 		return command_of(table, event);
-	if (!event->link) {
-		zt_map_for_each(slot, &table->blocked_threads)
-			if (!awaits(value, event) && awaits(&slot->value, event))
-				value = &slot->value;
-		value = value ?: likeliest_call(table, event->op);
-	}
+	value = value ?: likeliest_call(table, event->op);
 	if (!value)
 		return 0;
 	call.value = *value;
@@ -178,13 +160,11 @@ uint32_t zt_bio_table_claim(struct zt_bio_table *table, const struct zt_event *e
 
 static void open_command(struct zt_bio_table *table, struct zt_event *event)
 {
-	bool passes = event->flags & ZT_F_PASSTHROUGH || event->op == ZT_OP_REPORT;
-	union call call = { .op = event->op, .place = passes ? place_of(event) : 0 };
-
-	call.command = event->command = ++table->registry->commands;
+	event->command = ++table->registry->commands;
 	*zt_map_at(&table->open_commands, event->id) = event->command;
 	if (event->flags & ZT_F_IOCTL)
-		*zt_map_at(&table->blocked_threads, event->pid) = call.value;
+		*zt_map_at(&table->blocked_threads, event->pid) =
+			(union call){ .command = event->command, .op = event->op }.value;
 }
 
 static void close_command(struct zt_bio_table *table, struct zt_event *event)
