@@ -150,6 +150,16 @@ int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err)
 	return ret;
 }
 
+int zt_device_reset_spared(const struct zt_device *device, uint32_t zone, struct zt_error *err)
+{
+	const struct zt_zone_info *info = &device->zones.items[zone];
+
+	if (!zt_facts_is(&device->facts, ZT_FACT_DRIVER, "dm") || info->state != ZT_ZONE_EMPTY)
+		return 0;
+	return manage(device, ZBD_OP_RESET, info->sector * ZT_SECTOR_BYTES,
+		      info->sectors * ZT_SECTOR_BYTES, err);
+}
+
 /* null_blk restores a zone when its sector is written to the same attribute a second time. */
 static int revive_on_null_blk(const struct zt_device *device, const struct zt_zone_info *zone,
 			      struct zt_error *err)

@@ -7,6 +7,8 @@
 
 /* Empties every zone that the claim allows, and refreshes device->zones. */
 int zt_device_reset_allowed(struct zt_device *device, struct zt_error *err);
+/* dm's reset of all zones spares the empty ones, whose write plugs below may be stale. */
+int zt_device_reset_spared(const struct zt_device *device, uint32_t zone, struct zt_error *err);
 /*
  * Brings back the zones that turned read-only or offline since device->zones was refreshed, if the
  * driver can do that. Refreshes device->zones, so that later cases avoid the others.

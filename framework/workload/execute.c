@@ -92,6 +92,16 @@ static struct zt_workload *new_workload(const struct zt_case *test,
 	return workload;
 }
 
+static int reset_named_zones(const struct zt_workload *workload, struct zt_error *err)
+{
+	int ret = 0;
+
+	zt_vec_for_each(zones, &workload->zone_map.named)
+		for (size_t i = 0; !ret && i < zones->count; i++)
+			ret = zt_device_reset_spared(workload->device, zones->items[i], err);
+	return ret;
+}
+
 /* @ret is the result so far. */
 static int finish_preparing(struct zt_workload **result, struct zt_workload *workload, int ret,
 			    struct zt_error *err)
@@ -103,6 +113,8 @@ static int finish_preparing(struct zt_workload **result, struct zt_workload *wor
 	if (!ret)
 		ret = zt_zone_map_make(&workload->zone_map, workload->test, workload->device,
 				       workload->facts, err);
+	if (!ret && !workload->outer)
+		ret = reset_named_zones(workload, err);
 	if (ret) {
 		zt_workload_restore(workload, &ignored);
 		return ret;
@@ -129,11 +141,12 @@ int zt_workload_prepare_inner(struct zt_workload **result, struct zt_workload *o
 			      struct zt_error *err)
 {
 	struct zt_workload *workload = new_workload(outer->test, outer->variant, device, facts);
-	int ret = finish_preparing(result, workload, 0, err);
+	int ret;
 
+	workload->outer = outer;
+	ret = finish_preparing(result, workload, 0, err);
 	if (ret)
 		return ret;
-	workload->outer = outer;
 	workload->session = outer->session;
 	workload->run_line = outer->run_line;
 	return 0;

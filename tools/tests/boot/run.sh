@@ -29,6 +29,13 @@ timeout 1s' 'append a 4K'
 }
 
 # RCU answers this impossible value with a WARN().
+# The known fault write-in-the-gap leaves a write plug that takes an empty zone to be full.
+test_a_stale_plug_below_dm_does_not_fail_the_next_case() {
+	small_case 1-spoil 'route block' 'write a 4K at=capacity -> any'
+	small_case 2-use 'route block' 'write a 4K'
+	expect_exit 0 "$ZT" run --geometry dm-linear t
+}
+
 test_a_program_that_cannot_be_killed_is_a_hang() {
 	# shellcheck disable=SC2016 # for the guest's shell
 	small_case hang 'timeout 14s' 'create d dm-linear on=device' \
