@@ -401,6 +401,16 @@ const struct zt_fault zt_fault_table[] = {
 	.signatures = { { "log", "timeout, completion polled" }, { "rule.count", "nvme.timeout" } },
 	.bad = "6.2..7.3",
 }, {
+	.name = "polled-split-on-dm",
+	.summary = "polled I/O on dm fails with EAGAIN if it must be split below",
+	.cause = "A bio that may not wait may not be split. dm tries it again from a worker, and "
+		 "ends it there. `io_rw_should_reissue` then refuses, because that is not the "
+		 "submitter's thread.",
+	.signatures = { { "case.status", "the read returns*EAGAIN" } },
+	.bad = "6.1..6.15",
+	.fixed = "6.16",
+	.needs = "driver=dm",
+}, {
 	.name = "write-inside-a-physical-block",
 	.summary = "on a 512e disk, a write that starts 512 bytes before the end of a zone warns, "
 		   "or crashes Linux 6.1",
