@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/units.h"
 #include "case/statement.h"
+#include "check/faults/faults.h"
 
 #define SMALL_TRANSFER_SECTORS 32
 
@@ -43,6 +44,14 @@ static struct zt_label size_label(uint64_t sectors)
 bool zt_draft_holds(const struct draft *draft, const char *condition)
 {
 	return zt_condition_holds(condition, &draft->device->facts);
+}
+
+bool zt_draft_meets(const struct draft *draft, const char *fault)
+{
+	for (const struct zt_fault *row = zt_fault_table; row->name; row++)
+		if (!strcmp(row->name, fault))
+			return zt_fault_status(row, &draft->device->facts) >= ZT_FAULT_UNKNOWN;
+	return false;
 }
 
 unsigned int zt_draft_open_zones(const struct draft *draft)
@@ -187,7 +196,9 @@ void zt_draft_begin(struct draft *draft, struct zt_generator *generator, uint32_
 	/* A failed write, a reset or a finish fails the writes that wait behind it. */
 	zt_text_printf(out, "allow-log \"*Aborting plugged BIOs\"\n");
 	/* The NVMe target passes on the appends and the writes that race in one zone. */
-	zt_text_printf(out, "allow-log \"Invalid mix of zone append and regular writes\"\n");
+	if (zt_draft_holds(draft, "has:passthrough"))
+		zt_text_printf(out,
+			       "allow-log \"Invalid mix of zone append and regular writes\"\n");
 	if (witnessed)
 		add_witnesses(draft, seed % 1000);
 	zt_text_printf(out, "zone");

@@ -53,6 +53,8 @@ struct move {
 uint64_t zt_draft_below(struct draft *draft, uint64_t bound);
 bool zt_draft_chance(struct draft *draft, unsigned int percent);
 bool zt_draft_holds(const struct draft *draft, const char *condition);
+/* Whether the kernel may have that known fault, which then has a case of its own. */
+bool zt_draft_meets(const struct draft *draft, const char *fault);
 /* How many of the named zones can surely be open at once. */
 unsigned int zt_draft_open_zones(const struct draft *draft);
 

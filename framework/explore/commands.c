@@ -65,13 +65,6 @@ static void add_uring_option(struct move *move, const char *option)
 	move->needs_uring = true;
 }
 
-/* The known fault polled-split-on-dm has a case of its own. */
-static bool may_poll(const struct draft *draft)
-{
-	return zt_draft_holds(draft, "has:poll") &&
-	       (zt_draft_holds(draft, "driver!=dm") || zt_draft_holds(draft, "kernel>=6.16"));
-}
-
 static void vary_mode(struct draft *draft, struct move *move)
 {
 	bool ordinary = !draft->grouped && !move->needs_uring;
@@ -95,7 +88,8 @@ static void vary_mode(struct draft *draft, struct move *move)
 		add_option(move, "vectored");
 	else if (!draft->grouped && zt_draft_chance(draft, 4))
 		add_uring_option(move, "sqpoll");
-	else if (!draft->grouped && zt_draft_chance(draft, 6) && may_poll(draft))
+	else if (!draft->grouped && zt_draft_chance(draft, 6) &&
+		 zt_draft_holds(draft, "has:poll") && !zt_draft_meets(draft, "polled-split-on-dm"))
 		add_uring_option(move, "iopoll");
 }
 

@@ -52,8 +52,9 @@ static void create_top(struct draft *draft, const struct shape *shape)
 					  : zt_strdup("");
 
 	if (!shape->conventional && !shape->short_last && zt_draft_chance(draft, 40))
-		zt_draft_line(draft, "create top %s on=low -> nr_zones=%u",
-			      PICK_WORD(draft, "nvme-loop", "nvme-tcp"), whole);
+		zt_draft_line(draft, "create top %s on=low -> nr_zones=%u%s",
+			      PICK_WORD(draft, "nvme-loop", "nvme-tcp"), whole,
+			      zt_draft_meets(draft, "created-head-zone-limits") ? "" : limit);
 	else if (zt_draft_chance(draft, 50))
 		zt_draft_line(draft, "create top %s on=low length=%uM -> nr_zones=%u%s",
 			      any_target(draft), (whole - gap) * mib, whole - gap, limit);

@@ -73,6 +73,14 @@ void zt_theme_zonefs(struct draft *draft)
 		open_too_many(draft);
 		return;
 	}
+	/* Without limits, explicit-open means nothing. */
+	if (zt_draft_holds(draft, "max-open=0") && zt_draft_holds(draft, "max-active=0") &&
+	    zt_draft_chance(draft, 60)) {
+		zt_draft_line(draft, "mount zonefs explicit-open");
+		zt_draft_line(draft, "open a file");
+		zt_draft_line(draft, "state a empty file");
+		return;
+	}
 	/* The super block's zone must be able to open too. */
 	for (unsigned int i = 0; i + 1 < count; i++)
 		files[i].full = prepare_zone(draft, (char)('a' + i));

@@ -286,6 +286,9 @@ void zt_theme_traced(struct draft *draft)
 	if (!begin(draft, "traced", 1, &zone))
 		return;
 	zt_text_printf(draft->header, "allow-log \"Concurrent blktraces are not allowed on\"\n");
+	/* Later lines seldom find the disk without a trace. */
+	zt_draft_line(draft, "blktrace %s",
+		      PICK_WORD(draft, "filter", "filter", "stop", "disable"));
 	for (uint64_t left = PICK(draft, 8, 14); left; left--) {
 		zt_draft_line(draft, "blktrace %s",
 			      PICK_WORD(draft, "setup", "setup", "setup", "start", "start", "stop",
