@@ -12,6 +12,7 @@ test_each_known_fault_has_a_program_that_compiles_or_a_reason_why_not() {
 		[blktrace-lock-order]="'blktrace'"
 		[btrfs-write-error-is-late]="'inject'"
 		[dm-crypt-loses-priority]="the check 'layers.bio'"
+		[dm-reset-all-never-ends]="'inject'"
 		[failover-of-plugged-write]="'inject'"
 	)
 	for path in "$TOP"/cases/kernel-faults/*.case; do
