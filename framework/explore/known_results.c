@@ -140,9 +140,11 @@ void zt_theme_crossed(struct draft *draft)
 	unsigned int beyond = PICK(draft, 1, 2, 7);
 	struct zone_list zones;
 
-	if (!begin(draft, "crossed", 2, &zones) || zones.text[2] != zones.text[0] + 1)
+	if (!begin(draft, "crossed", 2, &zones))
 		return;
 	zt_draft_line(draft, "fill %c size-2*block", zones.text[0]);
+	if (zones.text[2] != zones.text[0] + 1)
+		return;
 	zt_draft_line(draft, "write-zeroes %c %u*block", zones.text[0], 2 + beyond);
 	zt_draft_line(draft, "write %c block at=%u*block", zones.text[2], beyond);
 }
