@@ -67,6 +67,14 @@ static const char *any_route(struct draft *draft)
 		       : "";
 }
 
+/* The executor fails a read that gives data from before the reset. */
+static void erase_and_read(struct draft *draft, const char *zones)
+{
+	zt_draft_line(draft, "reset %s", zones);
+	zt_draft_line(draft, "finish %s", zones);
+	zt_draft_line(draft, "read %s min(64K,min(capacity,write-limit)) -> any", zones);
+}
+
 /* One submitter's writes keep their order, however many of them are in flight. */
 void zt_theme_ordered(struct draft *draft)
 {
@@ -89,6 +97,8 @@ void zt_theme_ordered(struct draft *draft)
 		      fitting(draft, PICK(draft, 8, 24, 48), sectors),
 		      (unsigned int)PICK(draft, 4, 8, 32), engine, option);
 	zt_draft_line(draft, "%s %s", PICK_WORD(draft, "report", "close", "finish"), zones.text);
+	if (zt_draft_chance(draft, 40))
+		erase_and_read(draft, zones.text);
 }
 
 /* A write off the pointer is refused, and a report or a reset makes the zone writable again. */
@@ -270,9 +280,7 @@ void zt_theme_large(struct draft *draft)
 	zt_draft_line(draft, "write %s min(%s,capacity/2) engine=%s", zone.text,
 		      PICK_WORD(draft, "132K", "260K", "1M+64K"),
 		      PICK_WORD(draft, "uring", "aio", "sync"));
-	zt_draft_line(draft, "reset %s", zone.text);
-	zt_draft_line(draft, "finish %s", zone.text);
-	zt_draft_line(draft, "read %s 64K -> any", zone.text);
+	erase_and_read(draft, zone.text);
 	if (zt_draft_holds(draft, "kernel>=6.3") && zt_draft_holds(draft, "!has:stacked") &&
 	    zt_draft_holds(draft, "!has:multipath") &&
 	    2 * draft->rules.write_limit <= draft->rules.capacity)

@@ -25,6 +25,10 @@ static const char *const harmless_lines[] = {
 	"Tainted: \\[*",
 	/* Many mounts in a row do this. Had it been warnings, the first hundred would show. */
 	"*btrfs_printk: * callbacks suppressed*",
+	/* Many new disks in a row do this. The lines that it stands for are no warnings. */
+	"set_capacity_and_notify: * callbacks suppressed*",
+	/* Said when an unmount overtakes the notice of an error, so it may come after its case. */
+	"*: lost filesystem error report for type *",
 	/* Said once in a boot, to whoever first uses passthrough on a controller without SGLs. */
 	"*using unchecked * buffer*",
 	/* Said to whoever opens a new disk's node while the kernel is still adding the disk. */

@@ -82,6 +82,8 @@ static const struct {
 	{ "", "BUG: KASAN: *blk_zone", { KASAN }, NULL, ZT_PASSED, "" },
 	{ "", NULL, { "BUG: sleeping function in clocksource: x" }, NULL, ZT_FAILED, "sleeping" },
 	{ "", NULL, { "block device autoloading is deprecated and" }, NULL, ZT_PASSED, "" },
+	{ "", NULL, { "set_capacity_and_notify: 1 callbacks suppressed" }, NULL, ZT_PASSED, "" },
+	{ "", NULL, { "nullb1: lost filesystem error report for type 5" }, NULL, ZT_PASSED, "" },
 	{ "",
 	  "nvme nvme*",
 	  { "nvme nvme0: I/O 1 QID 1 timeout, reset controller" },
