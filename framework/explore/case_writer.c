@@ -48,10 +48,13 @@ bool zt_draft_holds(const struct draft *draft, const char *condition)
 
 bool zt_draft_meets(const struct draft *draft, const char *fault)
 {
-	for (const struct zt_fault *row = zt_fault_table; row->name; row++)
-		if (!strcmp(row->name, fault))
-			return zt_fault_status(row, &draft->device->facts) >= ZT_FAULT_UNKNOWN;
-	return false;
+	const struct zt_fault *row;
+	struct zt_error err;
+
+	/* Only a theme names the fault, so the generator's tests meet a wrong name. */
+	if (zt_fault_find(fault, &row, NULL, &err))
+		abort();
+	return zt_fault_status(row, &draft->device->facts) >= ZT_FAULT_UNKNOWN;
 }
 
 unsigned int zt_draft_open_zones(const struct draft *draft)

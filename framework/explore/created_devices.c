@@ -84,7 +84,8 @@ static void create_illegal(struct draft *draft)
 {
 	bool refuses_gaps = zt_draft_holds(draft, "kernel>=6.10");
 
-	zt_text_printf(draft->header, "allow-log \"null_blk: *\"\n");
+	zt_text_printf(draft->header, "allow-log \"null_blk: *zone*\"\n"
+				      "allow-log \"null_blk: Zone size larger\"\n");
 	zt_draft_line(draft, "create illegal null_blk zoned=1 %s -> refused",
 		      refuses_gaps && zt_draft_chance(draft, 40)
 			      ? "size=7 zone_size=2 zone_capacity=1"

@@ -55,7 +55,8 @@ static uint32_t quirks_of(const struct zt_facts *facts)
 	bool target = zt_facts_is(facts, ZT_FACT_MODEL, "Linux") &&
 		      !zt_facts_has(facts, ZT_HAS_INJECTION);
 
-	return quirks_of_drive(facts) | (mapped ? ZT_QUIRK_HIDDEN_LIMITS : 0) |
+	return quirks_of_drive(facts) |
+	       (mapped ? ZT_QUIRK_HIDDEN_LIMITS | ZT_QUIRK_EMPTY_AT_START : 0) |
 	       (target ? ZT_QUIRK_ANY_STATUS | ZT_QUIRK_OPEN_ALL_STOPS : 0);
 }
 

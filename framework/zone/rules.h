@@ -46,6 +46,7 @@ enum zt_quirk {
 	ZT_QUIRK_GAP_UNREADABLE = 1 << 12, /* a read beyond a zone's capacity fails */
 	ZT_QUIRK_HIDDEN_LIMITS = 1 << 13,  /* shares its resources with zones that it hides */
 	ZT_QUIRK_ANY_STATUS = 1 << 14, /* the kernel's target, which does not say why it refuses */
+	ZT_QUIRK_EMPTY_AT_START = 1 << 15, /* dm, which puts an empty zone's wp at its start */
 };
 
 /* Sizes are in sectors. A limit of 0 is none, or not known. */

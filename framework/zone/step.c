@@ -8,12 +8,14 @@ static bool narrow_to_reported_wp(struct transition *transition)
 	const struct zt_zone_action *action = transition->action;
 	struct zt_zone *zone = &transition->zone;
 	uint64_t low = action->landed - ZT_MIN(action->landed, zone->skew);
+	bool hides_skew =
+		action->state == ZT_ZONE_EMPTY && has_quirk(transition, ZT_QUIRK_EMPTY_AT_START);
 
 	if (low > zone->wp_max || action->landed + action->in_flight < zone->wp_min)
 		return false;
 	zone->wp_min = ZT_MAX(zone->wp_min, low);
 	zone->wp_max = ZT_MIN(zone->wp_max, action->landed + action->in_flight);
-	if (!action->racing && zone->skew)
+	if (!action->racing && zone->skew && !hides_skew)
 		zone->skew = action->landed - ZT_MIN(action->landed, zone->wp_min);
 	return true;
 }

@@ -269,6 +269,26 @@ START_TEST(a_recording_of_a_stacked_device_is_judged_by_its_bios)
 			 "model.report");
 }
 
+#define MAPPED_RESET "block.queue id=6 op=reset sector=0 bytes=0; block.bio-complete id=6;"
+#define RESET_UNDER_A_WRITE \
+	"block.queue id=8 op=write sector=0 bytes=4K;" MAPPED_RESET "block.bio-complete id=8;"
+
+START_TEST(an_empty_zone_of_dm_may_hide_what_a_race_left_on_qemu)
+{
+	static const char *const dm[] = { "driver=dm", "base-driver=nvme", "has:stacked=1", NULL };
+	const char *shown =
+		EMPTY RESET_UNDER_A_WRITE ZONE(0, empty, 0) MAPPED_WRITE ZONE(0, implicit, 16);
+	const char *too_far =
+		EMPTY RESET_UNDER_A_WRITE ZONE(0, empty, 0) MAPPED_WRITE ZONE(0, implicit, 24);
+	const char *no_race = EMPTY MAPPED_WRITE MAPPED_RESET ZONE(0, empty, 0)
+		MAPPED_WRITE ZONE(0, implicit, 16);
+
+	ck_assert_str_eq(judge_with(dm, shown, QEMU), "none");
+	ck_assert_str_eq(judge_with(dm, shown, DRIVE), "model.report");
+	ck_assert_str_eq(judge_with(dm, too_far, QEMU), "model.report");
+	ck_assert_str_eq(judge_with(dm, no_race, QEMU), "model.report");
+}
+
 static const struct {
 	const char *fact;
 	uint64_t value;
@@ -306,6 +326,7 @@ ZT_SUITE(zone_model)
 	tcase_add_loop_test(tests, judges_each_example, 0, ZT_COUNT(examples));
 	tcase_add_test(tests, equal_limits_give_too_many_active_but_on_qemu);
 	tcase_add_test(tests, a_recording_of_a_stacked_device_is_judged_by_its_bios);
+	tcase_add_test(tests, an_empty_zone_of_dm_may_hide_what_a_race_left_on_qemu);
 	tcase_add_test(tests, says_what_was_expected);
 	tcase_add_loop_test(tests, what_it_cannot_judge_is_broken, 0, ZT_COUNT(beyond_the_model));
 }
