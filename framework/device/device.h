@@ -101,7 +101,7 @@ void zt_device_close(struct zt_device *device);
 int zt_device_open(struct zt_device *device, bool to_write, struct zt_error *err);
 /* Refreshes device->zones through the block layer. */
 int zt_device_report(struct zt_device *device, struct zt_error *err);
-/* One BLKREPORTZONE for up to *@count zones from @sector, on a device's block_fd. */
+/* One BLKREPORTZONE for up to *@count zones from @sector, on a descriptor from zbd_open(). */
 int zt_block_report(int fd, uint64_t sector, struct zt_zone_info *zones, uint32_t *count);
 /* Sets the facts that queue settings can change. */
 void zt_device_read_tunables(const struct zt_device *device, struct zt_facts *facts);

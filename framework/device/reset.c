@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libzbd/zbd.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -92,7 +91,7 @@ static bool shows_a_skew(const char *name)
 	ZT_AUTOFREE char *node = zt_format("/dev/%s", name);
 	uint32_t count = zt_queue_number(name, "nr_zones");
 	ZT_AUTOFREE struct zt_zone_info *zones = zt_alloc(count + 1, sizeof(*zones));
-	int fd = open(node, O_RDONLY | O_CLOEXEC);
+	int fd = zbd_open(node, O_RDONLY | O_CLOEXEC, NULL);
 	bool found = false;
 
 	if (fd < 0)
@@ -100,7 +99,7 @@ static bool shows_a_skew(const char *name)
 	if (!zt_block_report(fd, 0, zones, &count))
 		for (uint32_t i = 0; i < count; i++)
 			found |= zones[i].state == ZT_ZONE_EMPTY && zones[i].wp != zones[i].sector;
-	close(fd);
+	zbd_close(fd);
 	return found;
 }
 

@@ -143,11 +143,12 @@ test_a_profile_that_cannot_be_written_is_no_success() {
 }
 
 # QEMU's write pointer is off after such a race, and dm hides that for as long as the zone is empty.
+# About one race in twenty leaves it so, which is why many zones race.
 test_a_reset_that_raced_with_writes_does_not_fail_the_next_case() {
 	printf '%s\n' 'title T' 'route block' 'geometry dm-linear dm-on-multipath' \
-		'allow-log "*Aborting plugged BIOs"' 'zone a' 'step fresh' 'write a 4K' \
-		'state a implicit wp=4K' 'step race' 'repeat 8' 'race' 'write a 4K x8 depth=8 -> any' \
-		'reset a x2 -> any' 'end' 'reset a' 'end' >skew.case
+		'allow-log "*Aborting plugged BIOs"' 'zones g 12' 'step fresh' 'write g 4K' \
+		'state g implicit wp=4K' 'step race' 'each g' 'repeat 2' 'race' 'write g 4K x8 depth=8 -> any' \
+		'reset g x2 -> any' 'end' 'reset g' 'end' 'end' >skew.case
 	echo invariants >skew.expect
 	expect_exit 0 "$ZT" run --kernel 6.12 --repeat 8 skew.case
 }
