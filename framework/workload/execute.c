@@ -444,6 +444,7 @@ int zt_workload_restore(struct zt_workload *workload, struct zt_error *err)
 	zt_shell_free(&workload->shell);
 	zt_vec_free(&workload->background);
 	zt_vec_free(&workload->injections.armed);
+	zt_map_free(&workload->injections.drive_zones);
 	free(workload);
 	return ret;
 }

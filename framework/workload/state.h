@@ -59,7 +59,8 @@ enum zt_blktrace_state {
 };
 
 struct zt_injections {
-	ZT_VEC(const struct zt_action *) armed; /* in the order of arming */
+	ZT_VEC(const struct zt_action *) armed; /* in order; also those of "on" blocks */
+	bool used;
 	unsigned int recovery_line; /* the first line that makes the driver recover, or 0 */
 	uint64_t power_cuts;
 	struct zt_map drive_zones; /* on a mapped device: the drive's number for each named zone */

@@ -95,14 +95,26 @@ static uint32_t drive_zone(const struct zt_workload *workload, uint32_t zone)
 	return mapped ? (uint32_t)*mapped : zone;
 }
 
+/* The proxy keeps one list of faults for the case and its "on" blocks. */
+static struct zt_injections *all_injections(struct zt_workload *workload)
+{
+	return &(workload->outer ?: workload)->injections;
+}
+
+static void find_drive_zones(struct zt_workload *workload)
+{
+	if (zt_facts_is(workload->facts, ZT_FACT_DRIVER, "dm") &&
+	    !workload->injections.drive_zones.count)
+		for (uint32_t zone = 0; zone < workload->device->zone_count; zone++)
+			if (workload->zones[zone].name)
+				find_drive_zone(workload, zone);
+}
+
 void zt_workload_begin_injection(struct zt_workload *workload)
 {
 	if (!zt_facts_has(workload->facts, ZT_HAS_INJECTION))
 		return;
-	if (zt_facts_is(workload->facts, ZT_FACT_DRIVER, "dm"))
-		for (uint32_t zone = 0; zone < workload->device->zone_count; zone++)
-			if (workload->zones[zone].name)
-				find_drive_zone(workload, zone);
+	find_drive_zones(workload);
 	zt_workload_ask_proxy(workload, (struct zt_proxy_request){ ZT_PROXY_BEGIN }, NULL, NULL);
 }
 
@@ -187,8 +199,10 @@ static int describe_fault(struct zt_workload *workload, const struct zt_action *
 		.amount = injection->amount,
 	};
 	zt_fault_aim(fault, injection->op);
+	if (workload->outer)
+		find_drive_zones(workload);
 	if (!ret && (zones.count > ZT_PROXY_MAX_FAULT_ZONES ||
-		     workload->injections.armed.count == ZT_PROXY_MAX_FAULTS))
+		     all_injections(workload)->armed.count == ZT_PROXY_MAX_FAULTS))
 		ret = zt_fail_at(err, &action->place,
 				 "a case can inject %u faults, each in %u zones",
 				 ZT_PROXY_MAX_FAULTS, ZT_PROXY_MAX_FAULT_ZONES);
@@ -225,7 +239,8 @@ void zt_workload_inject(struct zt_workload *workload, const struct zt_action *ac
 	else if (!zt_session_fail(workload->session,
 				  describe_fault(workload, action, &request.fault, &err), &err) &&
 		 zt_workload_ask_proxy(workload, request, NULL, NULL))
-		zt_vec_push(&workload->injections.armed, action);
+		zt_vec_push(&all_injections(workload)->armed, action);
+	workload->injections.used = true;
 	zt_session_record_text(workload->session, &event, zt_effect_name(injection->effect));
 }
 
@@ -253,6 +268,8 @@ void zt_workload_degrade(struct zt_workload *workload, const struct zt_action *a
 			zt_zone_map_find(&workload->zone_map, action, &zones, &err), &err);
 	if (offline)
 		zt_workload_read_back(workload, &zones);
+	if (workload->outer && zt_facts_has(workload->facts, ZT_HAS_INJECTION))
+		find_drive_zones(workload);
 	zt_workload_mark_change(workload, action, ZT_EV_EXEC_BEGIN);
 	zt_vec_for_each(zone, &zones) {
 		if (zt_facts_has(workload->facts, ZT_HAS_INJECTION))
@@ -302,17 +319,19 @@ void zt_workload_disarm(struct zt_workload *workload)
 {
 	const struct zt_proxy_request request = { ZT_PROXY_DISARM,
 						  !!workload->injections.recovery_line };
+	struct zt_injections *all = all_injections(workload);
 	struct zt_proxy_reply reply;
 
 	zt_workload_disarm_injector(workload);
-	/* The end of an "on" block leaves the case's faults armed. */
+	/* The end of an "on" block without a fault of its own leaves the case's faults armed. */
 	if (!zt_facts_has(workload->facts, ZT_HAS_INJECTION) ||
-	    (workload->outer && !workload->injections.armed.count) ||
+	    (workload->outer && !workload->injections.used) ||
 	    !zt_workload_ask_proxy(workload, request, &reply, NULL))
 		return;
-	for (size_t i = 0; i < workload->injections.armed.count; i++)
+	for (size_t i = 0; i < all->armed.count; i++)
 		if (!reply.fired[i])
-			zt_workload_never_fired(workload, workload->injections.armed.items[i]);
+			zt_workload_never_fired(workload, all->armed.items[i]);
+	all->armed.count = 0;
 }
 
 /* The device's record is in the drive's own sectors. */
@@ -356,5 +375,4 @@ void zt_workload_end_injection(struct zt_workload *workload)
 		collect_record(workload);
 	if (end.line)
 		zt_session_record(workload->session, &end);
-	zt_map_free(&workload->injections.drive_zones);
 }

@@ -17,3 +17,14 @@ test_a_lie_is_blamed_on_the_device_and_an_unused_fault_breaks_its_case() {
 	expect_text out 'the submitter is at fault'
 	expect_text out '0 passed, 4 failed, 1 skipped'
 }
+
+# The proxy numbers the faults of a case and of its "on" blocks together, and knows only its own zones.
+test_a_fault_in_an_on_block_strikes_the_mapped_zone_and_must_fire() {
+	local start=($'geometry faulty-single\nroute block' 'inject read a fail=read-error' 'read a 4K -> any'
+		'create part dm-linear on=device from=4*size length=8*size' 'on part')
+	small_case fires "${start[@]}" 'inject write a fail=write-fault' 'write a 4K -> write-fault' 'reset a' 'end'
+	small_case unused "${start[@]}" 'inject write a fail=write-fault' 'end'
+	expect_exit 125 "$ZT" run t
+	expect_text out 'PASS  t/fires'
+	expect_text out 'unused.case:10:1: the fault never fired'
+}
