@@ -47,7 +47,9 @@ static const struct spelling conditions[] = {
 	{ "has:on-multipath", "!!strstr(sysfs, \"nvme-subsys\")" },
 	{ "has:stacked", "!!strstr(sysfs, \"/dm-\")" },
 	{ "has:conventional", "(nr_sequential < nr_zones)" },
-	{ "has:metadata", "atoi(get(text(\"%s/metadata_bytes\", sysfs)))" },
+	/* Linux 6.1 lacks the first attribute. */
+	{ "has:metadata", "(atoi(get(text(\"%s/metadata_bytes\", sysfs))) || "
+			  "atoi(get(text(\"%s/integrity/protection_interval_bytes\", sysfs))))" },
 	{ "has:discard", "queue(\"discard_max_bytes\")" },
 	{ "has:fua", "queue(\"fua\")" },
 	{ "has:poll", "queue(\"io_poll\")" },

@@ -411,6 +411,18 @@ const struct zt_fault zt_fault_table[] = {
 	.fixed = "6.16",
 	.needs = "driver=dm",
 }, {
+	.name = "zeroes-behind-plugged-writes",
+	.summary = "on a drive with metadata, write-zeroes that waits behind two writes to its zone "
+		   "crashes the kernel",
+	.cause = "`blk_zone_write_plug_init_request` tests a bio for a merge while that bio is still "
+		 "in the plug's list. `blk_rq_count_integrity_sg` follows `bi_next` through the "
+		 "rest of the list, and a write-zeroes bio has no `bi_integrity`.",
+	.signatures = { { "crash", "NULL pointer dereference*blk_rq_count_integrity_sg", TELLING } },
+	.sometimes = true,
+	.trigger = ZT_TRIGGER_ZEROES_AMONG_WRITES,
+	.bad = "6.12..7.3",
+	.needs = "has:metadata",
+}, {
 	.name = "write-inside-a-physical-block",
 	.summary = "on a 512e disk, a write that starts 512 bytes before the end of a zone warns, "
 		   "or crashes Linux 6.1",

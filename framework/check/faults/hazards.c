@@ -45,6 +45,8 @@ static void survey_program(struct survey *survey, const struct zt_action *action
 	note(survey, ZT_TRIGGER_POLLED_BLOCK_WRITE, polls, action);
 	note(survey, ZT_TRIGGER_RACING_ZONE_ACTIONS,
 	     action->kind == ZT_DO_SPAWN && strstr(text, "blkzone"), action);
+	note(survey, ZT_TRIGGER_ZEROES_AMONG_WRITES,
+	     action->kind == ZT_DO_SPAWN && strstr(text, "blkdiscard"), action);
 	note(survey, ZT_TRIGGER_CONTROLLER_RESET,
 	     strstr(text, "reset_controller") || strstr(text, "nvme reset"), action);
 	note(survey, ZT_TRIGGER_MAPPED_RESET_ALL,
@@ -107,10 +109,13 @@ static void survey_block(struct survey *survey, const struct zt_action *block)
 		     block->kind == ZT_DO_RACE && action->modes & ZT_MODE_IOPOLL &&
 			     is_passthrough(survey, action),
 		     action);
-		if (block->kind == ZT_DO_RACE && is_block_zone_action(survey, action)) {
-			note(survey, ZT_TRIGGER_RACING_ZONE_ACTIONS, seen[action->op], action);
-			seen[action->op] = true;
-		}
+		if (block->kind != ZT_DO_RACE || is_passthrough(survey, action))
+			continue;
+		note(survey, ZT_TRIGGER_RACING_ZONE_ACTIONS,
+		     is_block_zone_action(survey, action) && seen[action->op], action);
+		seen[action->op] = true;
+		note(survey, ZT_TRIGGER_ZEROES_AMONG_WRITES,
+		     seen[ZT_OP_WRITE] && seen[ZT_OP_WRITE_ZEROES], action);
 	}
 	if (block->kind == ZT_DO_RACE)
 		return;

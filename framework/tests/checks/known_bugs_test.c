@@ -236,6 +236,7 @@ END_TEST
 #define SMR_512E " block-size=512 write-granularity=4096 zone-size=65536 zone-capacity=65536"
 #define PLUGS " has:write-plugging=1"
 #define MKFS "exec mkfs.btrfs $ZT_DEVICE"
+#define ZEROES_AND_WRITES "race\nwrite a 4K x9 depth=9\nwrite-zeroes a 4K\nend"
 #define POLLED_MIX "batch\nappend a 4K iopoll\nreset b iopoll route=passthrough\nend"
 
 static const struct {
@@ -266,6 +267,9 @@ static const struct {
 	{ "kernel=6.1.0 has:qemu=1", "controller reset", "reset-before-shadow-doorbells" },
 	{ "kernel=99.0 driver=dm has:conventional=1", "reset-all", "dm-resets-unmapped-zones" },
 	{ "kernel=6.12.1 driver=dm", "reset-all", NULL },
+	{ "kernel=6.12.1 has:metadata=1", ZEROES_AND_WRITES, "zeroes-behind-plugged-writes" },
+	{ "kernel=6.12.1 has:metadata=1", "write a 4K x9 depth=9\nwrite-zeroes a 4K", NULL },
+	{ "kernel=6.12.1", ZEROES_AND_WRITES, NULL },
 	{ "kernel=6.1.0" SMR_512E, "write a 4K at=size-512", "write-inside-a-physical-block" },
 	{ "kernel=6.1.0" SMR_512E, "write a 4K at=wp-block", NULL },
 };
