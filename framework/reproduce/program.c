@@ -57,7 +57,8 @@ static void add_header(const struct zt_source_code *code, const struct zt_reprod
 		code->test->isolated ? ", and may crash or hang the kernel" : "");
 	add_recipe(out, "To make a fitting device:", &reproducer->device_recipe);
 	if (zt_code_uses(code, "needs has:poll"))
-		zt_text_printf(out, " * Boot with nvme.poll_queues=1.\n");
+		zt_text_printf(out,
+			       " * An NVMe drive needs the boot argument nvme.poll_queues=1.\n");
 	if (!zt_code_uses(code, "nvme") && !zt_code_uses(code, "needs has:poll") &&
 	    !strstr(zt_text_str(&code->setup), "nvme"))
 		add_recipe(out, "Or, with null_blk:", &reproducer->null_blk_recipe);

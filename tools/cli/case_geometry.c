@@ -85,6 +85,17 @@ static void add_configfs(const zt_strings *settings, zt_strings *lines)
 	zt_strings_add(lines, "echo 1 >$n/power; dev=/dev/zns");
 }
 
+/* The disk is looked up, because sda is a real one on most machines. */
+static void add_scsi_debug(const zt_strings *settings, zt_strings *lines)
+{
+	ZT_AUTOFREE char *parameters = zt_strings_join(settings, " ");
+
+	zt_strings_addf(lines, "modprobe sd_mod; modprobe scsi_debug %s", parameters);
+	zt_strings_add(
+		lines,
+		"sleep 1; dev=/dev/$(ls -l /sys/block | grep pseudo_0 | grep -o 'sd[a-z]*$')");
+}
+
 static void add_dm(const struct zt_layer *layer, size_t level, zt_strings *lines)
 {
 	const char *type = layer->driver->name + strlen("dm-");
@@ -134,17 +145,16 @@ static void add_target(const struct zt_layer *layer, zt_strings *lines)
 void case_geometry_recipe(const struct zt_geometry *geometry, zt_strings *own, zt_strings *null_blk)
 {
 	const struct zt_layer *base = geometry->layers.items;
-	ZT_AUTOFREE char *parameters = zt_strings_join(&base->settings, " ");
 	bool emulated = zt_geometry_is_emulated(geometry);
 
 	if (emulated)
 		add_qemu(geometry, own);
 	else if (base->driver->parameters_of)
-		zt_strings_addf(own, "modprobe %s %s", base->driver->name, parameters);
+		add_scsi_debug(&base->settings, own);
 	else
 		add_configfs(&base->settings, own);
-	if (geometry->layers.count > 1 && (emulated || base->driver->parameters_of))
-		zt_strings_addf(own, "dev=/dev/%s", emulated ? "nvme0n1" : "sda");
+	if (geometry->layers.count > 1 && emulated)
+		zt_strings_add(own, "dev=/dev/nvme0n1");
 	for (size_t i = 1; i < geometry->layers.count; i++) {
 		if (base[i].driver->is_dm_target)
 			add_dm(&base[i], i, own);

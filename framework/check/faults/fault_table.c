@@ -632,7 +632,8 @@ const struct zt_fault zt_fault_table[] = {
 	.summary = "with virtual_gb, a zone reset makes scsi_debug write beyond its memory, and crash",
 	.cause = "`zbc_rwp_zone` clears the zone's data at its own offset in the store. Reads and writes "
 		 "wrap around at the end of the store, and this does not.",
-	.signatures = { { "crash", "zbc_rwp_zone", TELLING } },
+	/* With frame pointers the stack lacks the caller of memset(), and starts at resp_rwp_zone. */
+	.signatures = { { "crash", "page fault*_rwp_zone", TELLING } },
 	.bad = "6.1..7.3",
 }, {
 	.name = "failed-identify-clears-zones",

@@ -29,6 +29,22 @@ test_a_program_shows_its_fault_only_where_the_kernel_has_it() {
 	expect_text out 'busy exits 2'
 }
 
+# The guest's own drive is the one that the recipe for dm asks of QEMU.
+test_the_recipe_in_a_program_makes_a_device_that_shows_the_fault() {
+	local name names=(polled-split-on-dm write-plug-of-each-path write-inside-a-physical-block)
+	echo 'export DM_DISABLE_UDEV=1' >try.sh
+	for name in "${names[@]}"; do
+		"$ZT" reproduce "kernel-faults/$name" -o "$name.c"
+		cc -Wall -Werror -o "$name" "$name.c" -luring
+		sed -n '/To make a fitting/,/^ \*$/s/^ \*   //p' "$name.c" | grep -Ev '^(truncate|Add|-)' >>try.sh
+		echo "./$name --destroy-data \$dev; echo $name exits \$?" >>try.sh
+	done
+	expect_exit 0 "$ZT" vm --kernel 6.12 -- sh try.sh
+	for name in "${names[@]}"; do
+		expect_text out "$name exits 1"
+	done
+}
+
 test_a_mail_states_what_the_runs_showed() {
 	expect_exit 0 "$ZT" reproduce kernel-faults/write-in-the-gap --format mail --kernel 6.12 --repeat 2
 	expect_text out 'Subject: [BUG] a refused write beyond the capacity'
