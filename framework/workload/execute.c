@@ -9,7 +9,6 @@
 
 #define RESTORE_SECONDS 2
 #define FEW_ZONES 16
-#define SHORTEST_HANG (10 * ZT_NS_PER_S)
 
 /* Of a restore that may have to be left behind. */
 struct restore {
@@ -298,56 +297,6 @@ static uint64_t longest_bound(const struct zt_facts *facts)
 	return longest;
 }
 
-/* On an emulated device, no healthy kernel keeps one line waiting for half of the case's time. */
-static bool has_waited_too_long(const struct zt_workload *workload, uint64_t time_limit)
-{
-	return workload->line && zt_facts_get(workload->facts, ZT_FACT_QEMU) &&
-	       zt_now() - workload->line_began >= ZT_MAX(time_limit / 2, SHORTEST_HANG);
-}
-
-/* A program may be slow, or wait for anything. But only the kernel can keep it from dying. */
-static int end_running_line(struct zt_workload *workload, uint64_t time_limit, int ret,
-			    struct zt_error *err)
-{
-	struct zt_background *job = zt_vec_last(&workload->background);
-	struct zt_event hang = { .kind = ZT_EV_CRASH, .line = job->action->place.line };
-	bool suspect = job->action->text && has_waited_too_long(workload, time_limit);
-	struct zt_text output = { 0 };
-
-	zt_workload_kill_background(workload);
-	if (job->action->text)
-		zt_process_take_output(&job->process, &output);
-	if (suspect && !zt_shell_kill(&workload->shell)) {
-		ZT_AUTOFREE char *text =
-			zt_format("a program hangs in the kernel, and cannot be killed: %s",
-				  job->action->text);
-
-		zt_session_record_text(workload->session, &hang, text);
-		ret = -EDEADLK;
-	}
-	ret = zt_fail(err, ret, "%s:%u: the time limit passed before this line ended%s",
-		      workload->test->path, hang.line, zt_text_str(&output));
-	zt_text_free(&output);
-	return ret;
-}
-
-/* The judge knows of the commands that are stuck on the device under test. */
-static void report_stuck_line(struct zt_workload *workload, uint64_t time_limit)
-{
-	const struct zt_workload *inner = workload->inner;
-	const struct zt_session *session = workload->session;
-	uint64_t waited = zt_now() - workload->line_began;
-	ZT_AUTOFREE char *what = NULL, *observed = NULL;
-
-	if ((inner ? inner->background.count : session->last_id > session->results) ||
-	    !has_waited_too_long(workload, time_limit))
-		return;
-	what = zt_format("the end of '%s'", workload->line->statement->name);
-	observed = zt_format("it is stuck in the kernel after %s", zt_duration_label(waited).text);
-	zt_workload_assert(workload, workload->line->place.line, 0, false, what,
-			   "within the time limit", observed);
-}
-
 int zt_workload_execute(struct zt_workload *workload, uint64_t deadline, zt_event_sink sink,
 			void *context, struct zt_error *err)
 {
@@ -358,11 +307,8 @@ int zt_workload_execute(struct zt_workload *workload, uint64_t deadline, zt_even
 	workload->run_line = run_line;
 	workload->session->grace = ZT_MAX(workload->session->grace, longest_bound(workload->facts));
 	ret = zt_session_run(workload->session, run_case, workload, err);
-	if (workload->session->abandoned && workload->background.count)
-		return end_running_line(workload, time_limit, ret, err);
-	if (workload->session->abandoned)
-		report_stuck_line(workload, time_limit);
-	return ret;
+	return workload->session->abandoned ? zt_workload_time_out(workload, time_limit, ret, err)
+					    : ret;
 }
 
 static void *run_restore(void *argument)

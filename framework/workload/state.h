@@ -188,6 +188,10 @@ void zt_workload_end_blktrace(const struct zt_workload *workload);
 const char *zt_workload_fault_needs(const struct zt_workload *paper,
 				    const struct zt_action *action);
 
+/* hangs.c. After the time limit: records a hang and returns -EDEADLK, or returns @ret. */
+int zt_workload_time_out(struct zt_workload *workload, uint64_t time_limit, int ret,
+			 struct zt_error *err);
+
 /* inject/inject.c. These do nothing on a device without the fact has:injection. */
 int zt_workload_reset_every_path(const struct zt_workload *workload, struct zt_error *err);
 void zt_workload_begin_injection(struct zt_workload *workload);

@@ -59,7 +59,7 @@ static int filter_event(void *context, const struct zt_event *event)
 		*zt_map_at(&filter->wanted, event->id) = (uintptr_t)event->text;
 	else if (event->kind == ZT_EV_CMD_RESULT)
 		judge_result(filter, event);
-	else if (event->kind == ZT_EV_LOG_ALLOW)
+	else if (event->kind == ZT_EV_LOG_ALLOW || event->kind == ZT_EV_CRASH)
 		return filter->sink(filter->context, event);
 	if (event->kind != ZT_EV_ASSERT)
 		return 0;

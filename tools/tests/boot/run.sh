@@ -44,6 +44,17 @@ test_a_program_that_cannot_be_killed_is_a_hang() {
 	expect_exit 1 "$ZT" run t
 	expect_text out 'FAIL  t/hang  crash'
 	expect_text out 'a program hangs in the kernel, and cannot be killed: dd'
+	expect_text out 'dd waits in '
+}
+
+test_a_line_that_never_ends_is_a_hang_with_a_stack() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	small_case hang $'timeout 14s\nroute block' 'create d dm-linear on=device' 'on d' \
+		'exec dmsetup suspend $(cat /sys/block/${ZT_CREATED_d##*/}/dm/name)' 'write a 4K engine=sync' 'end'
+	expect_exit 1 "$ZT" run t
+	expect_exit 1 "$ZT" check --all results/t/hang/trace.zt
+	expect_text out 'a line hangs in the kernel: write'
+	expect_text out 'zonetest waits in '
 }
 
 test_a_warning_at_boot_fails_the_run() {
