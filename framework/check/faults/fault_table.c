@@ -384,6 +384,19 @@ const struct zt_fault zt_fault_table[] = {
 	.in_every_case = true,
 	.bad = "6.1",
 }, {
+	.name = "btrfs-remount-waits-for-the-cleaner",
+	.summary = "a read-only remount of btrfs hangs if the cleaner is waiting for space",
+	.cause = "`btrfs_remount_ro` cancels `async_reclaim_work`, which alone would serve the "
+		 "cleaner's ticket, and then waits for the cleaner. It showed on 7.2, in about one "
+		 "run of five. 6.12 and 7.3 have the same code, but did not show it.",
+	.example = "file-systems/btrfs-scrub",
+	.signatures = { { "crash", "hangs in the kernel: mount*btrfs-cleaner waits in*reserve_ticket",
+			  TELLING } },
+	.sometimes = true,
+	.in_every_case = true,
+	.trigger = ZT_TRIGGER_BTRFS_TURNS_READ_ONLY,
+	.bad = "6.12..7.3",
+}, {
 	.name = "btrfs-relocation-space",
 	.summary = "a new zoned btrfs counts the gap of one data zone too many as unusable",
 	.cause = "The cause is a guess: at mount, an empty block group moves to the space for "
@@ -417,7 +430,7 @@ const struct zt_fault zt_fault_table[] = {
 	.cause = "`blk_zone_write_plug_init_request` tests a bio for a merge while that bio is still "
 		 "in the plug's list. `blk_rq_count_integrity_sg` follows `bi_next` through the "
 		 "rest of the list, and a write-zeroes bio has no `bi_integrity`.",
-	.signatures = { { "crash", "NULL pointer dereference*blk_rq_count_integrity_sg", TELLING } },
+	.signatures = { { "crash", "in blk_rq_count_integrity_sg*blk_zone_write_plug_init_request", TELLING } },
 	.sometimes = true,
 	.trigger = ZT_TRIGGER_ZEROES_AMONG_WRITES,
 	.bad = "6.12..7.3",
@@ -478,8 +491,8 @@ const struct zt_fault zt_fault_table[] = {
 		 "write operation\".",
 	.example = "block/actions-count-as-writes",
 	.signatures = { { "case.exec", "1 reads and 4 writes" } },
-	.bad = "6.1..6.1.194 6.2..6.12.57 6.13..6.17",
-	.fixed = "6.1.195 6.12.58 6.18",
+	.bad = "6.1..6.1.194 6.2..6.12.57 6.13..6.17.12",
+	.fixed = "6.1.195 6.12.58 6.17.13 6.18",
 }, {
 	.name = "failed-action-drops-the-plug",
 	.summary = "a reset or a finish that fails still moves the pointer of the zone write plug",
@@ -567,8 +580,8 @@ const struct zt_fault zt_fault_table[] = {
 	.cause = "The fix is \"block: flag zoned disks with GENHD_FL_NO_PART\".",
 	.example = "drivers/no-partitions",
 	.signatures = { { "case.exec" } },
-	.bad = "6.1..6.12.109 6.13..7.3.7",
-	.fixed = "6.12.110 7.3.8 7.4",
+	.bad = "6.1..6.12.109 6.13..7.2.11 7.3..7.3.7",
+	.fixed = "6.12.110 7.2.12 7.3.8 7.4",
 }, {
 	.name = "btrfs-scrubs-the-wrong-super-block",
 	.summary = "on conventional zones, a btrfs scrub reports errors in a healthy super block",

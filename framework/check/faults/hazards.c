@@ -10,6 +10,7 @@ struct survey {
 	const struct zt_variant *variant;
 	const struct zt_facts *facts;
 	bool changes_scheduler;
+	bool mounted;
 	unsigned int line[ZT_TRIGGERS]; /* where each trigger was first found, or 0 */
 };
 
@@ -40,6 +41,7 @@ static void survey_program(struct survey *survey, const struct zt_action *action
 	note(survey, ZT_TRIGGER_BTRFS,
 	     strstr(text, "btrfs") || strstr(text, "mount") || strstr(text, "ZT_CASE_FOLDER"),
 	     action);
+	note(survey, ZT_TRIGGER_BTRFS_TURNS_READ_ONLY, strstr(text, "remount"), action);
 	note(survey, ZT_TRIGGER_POLLED_WITHOUT_DATA, polls, action);
 	note(survey, ZT_TRIGGER_POLLED_BLOCK_READ, polls, action);
 	note(survey, ZT_TRIGGER_POLLED_BLOCK_WRITE, polls, action);
@@ -128,7 +130,14 @@ static void survey_block(struct survey *survey, const struct zt_action *block)
 
 static void survey_mount(struct survey *survey, const struct zt_action *action)
 {
-	note(survey, ZT_TRIGGER_BTRFS, !strcmp(action->words->text, "btrfs"), action);
+	bool btrfs = !strcmp(action->words->text, "btrfs");
+
+	note(survey, ZT_TRIGGER_BTRFS, btrfs, action);
+	note(survey, ZT_TRIGGER_BTRFS_TURNS_READ_ONLY,
+	     btrfs && survey->mounted && action->word_count > 1 &&
+		     strstr(ZT_FMT(",%s,", action->words[1].text), ",ro,"),
+	     action);
+	survey->mounted = true;
 	/* An mkfs program may reset the whole device. */
 	note(survey, ZT_TRIGGER_MAPPED_RESET_ALL, zt_reset_all_may_stray(survey->facts), action);
 }
@@ -147,6 +156,8 @@ static void survey_actions(struct survey *survey, const struct zt_script *script
 			survey_block(survey, action);
 		else if (action->kind == ZT_DO_MOUNT)
 			survey_mount(survey, action);
+		else if (action->kind == ZT_DO_UNMOUNT)
+			survey->mounted = false;
 		else if (action->kind == ZT_DO_SET)
 			survey->changes_scheduler |= zt_ends_with(action->words->text, "scheduler");
 		else

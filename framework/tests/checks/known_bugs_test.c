@@ -248,6 +248,8 @@ static const struct {
 	  "line 4 can set off the known fault 'btrfs-on-multipath'" },
 	{ "kernel=6.1.0", MKFS, NULL },
 	{ "kernel=6.1.0 has:multipath=1", "when kernel>6.1 " MKFS, NULL },
+	{ "kernel=7.2.1", "mount btrfs\nmount btrfs ro", "btrfs-remount-waits-for-the-cleaner" },
+	{ "kernel=7.2.1", "mount btrfs\nunmount\nmount btrfs ro", NULL },
 	{ "kernel=6.3.1", POLLED_MIX, "polled-append-and-reset" },
 	{ "kernel=6.4.1", POLLED_MIX, "polled-append-and-reset" },
 	{ "kernel=6.12.1", POLLED_MIX, NULL },
