@@ -491,8 +491,8 @@ const struct zt_fault zt_fault_table[] = {
 		 "write operation\".",
 	.example = "block/actions-count-as-writes",
 	.signatures = { { "case.exec", "1 reads and 4 writes" } },
-	.bad = "6.1..6.1.194 6.2..6.12.57 6.13..6.17.12",
-	.fixed = "6.1.195 6.12.58 6.17.13 6.18",
+	.bad = "6.1..6.1.169 6.2..6.12.57 6.13..6.17.12",
+	.fixed = "6.1.170 6.12.58 6.17.13 6.18",
 }, {
 	.name = "failed-action-drops-the-plug",
 	.summary = "a reset or a finish that fails still moves the pointer of the zone write plug",

@@ -161,12 +161,26 @@ static bool needs_a_command(const struct zt_event *event)
 	       event->kind == ZT_EV_SPLIT;
 }
 
+static bool is_of_buffered_write(const struct zt_trace *trace, const struct zt_event *event)
+{
+	const struct zt_event *submit = zt_submit_of(trace, event);
+
+	return submit && submit->op == ZT_OP_WRITE && submit->flags & ZT_F_BUFFERED;
+}
+
 static void judge_strays(const struct zt_check_context *ctx)
 {
-	int running = 0;
+	int running = 0, dirtying = 0;
 
 	zt_vec_for_each(event, &ctx->trace->events) {
+		int begins = (event->kind == ZT_EV_CMD_SUBMIT) - (event->kind == ZT_EV_CMD_RESULT);
+
 		running += (event->kind == ZT_EV_EXEC_BEGIN) - (event->kind == ZT_EV_EXEC_END);
+		if (begins && is_of_buffered_write(ctx->trace, event))
+			dirtying += begins;
+		/* The flusher thread may reach the dirty pages before their writer does. */
+		if (dirtying > 0 && event->op == ZT_OP_WRITE && !begins)
+			continue;
 		if (running <= 0 && needs_a_command(event) && !zt_submit_of(ctx->trace, event))
 			zt_report_violation(
 				ctx, ZT_CHECK_LAYERS_STRAY, event,

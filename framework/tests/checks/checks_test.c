@@ -259,7 +259,38 @@ START_TEST(each_check_fails_by_name)
 }
 END_TEST
 
+#define BUFFERED "cmd.submit id=9001 op=write bytes=8K flags=ioctl,buffered;"
+#define RESULT "cmd.result id=9001 op=write bytes=8K flags=ioctl,buffered;"
+#define FLUSHER(op) "block.queue id=1 pid=77 op=" #op ";"
+
+static const struct {
+	const char *added;
+	bool stray;
+} writebacks[] = {
+	{ BUFFERED FLUSHER(write) RESULT, false },
+	{ BUFFERED RESULT FLUSHER(write), true },
+	{ BUFFERED FLUSHER(reset) RESULT, true },
+};
+
+START_TEST(the_flusher_may_write_only_during_a_buffered_write)
+{
+	struct zt_trace trace = { 0 };
+	struct zt_verdict verdict;
+	bool stray = false;
+
+	build(&(struct example){ .added = writebacks[_i].added }, &trace);
+	zt_judge(&trace, NULL, &verdict);
+	zt_vec_for_each(finding, &verdict.findings)
+		stray |= finding->id == ZT_CHECK_LAYERS_STRAY;
+	ck_assert_int_eq(stray, writebacks[_i].stray);
+	zt_verdict_free(&verdict);
+	zt_trace_free(&trace);
+}
+END_TEST
+
 ZT_SUITE(checks)
 {
+	tcase_add_loop_test(tests, the_flusher_may_write_only_during_a_buffered_write, 0,
+			    ZT_COUNT(writebacks));
 	tcase_add_loop_test(tests, each_check_fails_by_name, 0, ZT_CHECKS);
 }
