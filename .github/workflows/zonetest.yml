@@ -37,7 +37,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
       - run: make setup all
-      - run: build/zonetest run --kernel "$KERNEL" --shard "$SHARD" --jobs 2
+      - run: build/zonetest run --kernel "$KERNEL" --shard "$SHARD"
       - name: Keep the traces and the results
         if: always()
         uses: actions/upload-artifact@v4

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define ZT_SECTOR_BYTES 512ULL
+#define ZT_PAGE_BYTES 4096U
 #define ZT_NS_PER_US 1000ULL
 #define ZT_NS_PER_MS 1000000ULL
 #define ZT_NS_PER_S 1000000000ULL

@@ -7,12 +7,12 @@
 #ifndef ZT_CAPTURE_CRASH_JOURNAL_H
 #define ZT_CAPTURE_CRASH_JOURNAL_H
 
+#include "base/units.h"
 #include "capture/ring.h"
 #include "trace/trace.h"
 
 /* The journal keeps this many of the last events, and cuts long texts. */
 #define ZT_JOURNAL_EVENTS 16384U
-#define ZT_PAGE_BYTES 4096U
 
 /* Physical page numbers. */
 typedef ZT_VEC(uint64_t) zt_page_frames;

@@ -3,13 +3,13 @@
 #ifndef ZT_CASE_COMMAND_H
 #define ZT_CASE_COMMAND_H
 
+#include "base/units.h"
 #include "case/case.h"
 #include "device/nvme.h"
 #include "trace/event.h"
 
 #define ZT_MAX_DEPTH 4096U
 #define ZT_MAX_IO_BYTES (1U << 30)
-#define ZT_PAGE_BYTES 4096U
 
 enum zt_mode {
 	/* Of one command. */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libzbd/zbd.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -86,19 +87,22 @@ static int clear_leftovers(struct zt_device *device, uint32_t number, bool anywa
 }
 
 /* A path behind a multipath head has no node, but the head has. */
-static bool shows_a_skew(const char *name)
+static bool may_have_a_skew(const char *name)
 {
 	ZT_AUTOFREE char *node = zt_format("/dev/%s", name);
 	uint32_t count = zt_queue_number(name, "nr_zones");
 	ZT_AUTOFREE struct zt_zone_info *zones = zt_alloc(count + 1, sizeof(*zones));
-	int fd = zbd_open(node, O_RDONLY | O_CLOEXEC, NULL);
-	bool found = false;
+	bool found;
+	int fd;
 
-	if (fd < 0)
+	if (!count || access(node, F_OK))
 		return false;
-	if (!zt_block_report(fd, 0, zones, &count))
-		for (uint32_t i = 0; i < count; i++)
-			found |= zones[i].state == ZT_ZONE_EMPTY && zones[i].wp != zones[i].sector;
+	fd = zbd_open(node, O_RDONLY | O_CLOEXEC, NULL);
+	if (fd < 0)
+		return true;
+	found = zt_block_report(fd, 0, zones, &count);
+	for (uint32_t i = 0; !found && i < count; i++)
+		found = zones[i].state == ZT_ZONE_EMPTY && zones[i].wp != zones[i].sector;
 	zbd_close(fd);
 	return found;
 }
@@ -110,7 +114,7 @@ static bool hides_leftovers(const struct zt_device *device)
 	    !zt_facts_has(&device->facts, ZT_HAS_QEMU))
 		return false;
 	zt_vec_for_each(name, &device->lower_names)
-		if (!zt_starts_with(*name, "dm-") && shows_a_skew(*name))
+		if (!zt_starts_with(*name, "dm-") && may_have_a_skew(*name))
 			return true;
 	return false;
 }

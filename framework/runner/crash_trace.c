@@ -5,6 +5,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "trace/call_stack.h"
+
 #define MAX_HEADLINES 5
 #define MAX_FRAMES 16
 #define OFFSET "+0x"
@@ -67,12 +69,7 @@ void zt_crash_excerpt(const char *console, struct zt_text *out)
 	zt_vec_for_each(headline, &headlines)
 		if (!strstr(zt_text_str(out), *headline))
 			zt_text_printf(out, "\n%s", *headline);
-	for (size_t i = 0; i < frames.count; i++)
-		zt_text_printf(out, "%s%s",
-			       i % 4 ? " < "
-			       : i   ? "\n  < "
-				     : "\nin ",
-			       frames.items[i]);
+	zt_call_stack_print(out, "\nin ", &frames);
 	zt_strings_free(&lines);
 	zt_strings_free(&headlines);
 	zt_strings_free(&frames);

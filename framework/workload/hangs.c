@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "trace/call_stack.h"
 #include "workload/state.h"
 
 #define SHORTEST_HANG (10 * ZT_NS_PER_S)
@@ -26,6 +27,7 @@ static bool print_if_blocked(struct zt_text *out, const char *task)
 	ZT_AUTOFREE char *path = zt_format("%s/stack", task);
 	const char *state = stat ? strrchr(stat, ')') : NULL, *at;
 	struct zt_text stack = { 0 };
+	zt_strings frames = { 0 };
 	struct zt_error ignored;
 
 	if (!name || !state || !zt_starts_with(state, ") D") ||
@@ -35,12 +37,10 @@ static bool print_if_blocked(struct zt_text *out, const char *task)
 	at = zt_text_str(&stack);
 	for (int i = 0; i < MOST_FRAMES && (at = strstr(at, ">] ")); i++) {
 		at += strlen(">] ");
-		zt_text_printf(out, "%s%.*s",
-			       i % 4 ? " < "
-			       : i   ? "\n  < "
-				     : " in ",
-			       (int)strcspn(at, "+\n"), at);
+		zt_strings_addf(&frames, "%.*s", (int)strcspn(at, "+\n"), at);
 	}
+	zt_call_stack_print(out, " in ", &frames);
+	zt_strings_free(&frames);
 	zt_text_free(&stack);
 	return true;
 }

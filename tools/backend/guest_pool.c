@@ -7,6 +7,7 @@
 #include "tools/backend/backends.h"
 #include "tools/backend/guest_slot.h"
 #include "tools/cli/guest_options.h"
+#include "vm/guest_count.h"
 #include "vm/kernels/source_lines.h"
 
 #define TICK_MS 250
@@ -17,6 +18,7 @@ struct guest_backend {
 	struct zt_backend_settings settings;
 	char *folder;
 	backend_geometries geometries;
+	unsigned int asked_guests; /* or 0 */
 	unsigned int guest_slot_count;
 	struct guest_slot slots[BACKEND_MAX_GUESTS];
 
@@ -221,6 +223,13 @@ static int work_through(struct guest_backend *backend, struct zt_error *err)
 	return ret;
 }
 
+static unsigned int count_guests(const struct guest_backend *backend, size_t jobs)
+{
+	if (backend->asked_guests || backend->backend.keeps_last_guest)
+		return backend->asked_guests ?: 1;
+	return zt_default_guest_count(&backend->config, zt_host_room(), jobs);
+}
+
 static int run(struct zt_backend *base, zt_jobs *jobs, const struct zt_observer *observer,
 	       struct zt_error *err)
 {
@@ -229,6 +238,8 @@ static int run(struct zt_backend *base, zt_jobs *jobs, const struct zt_observer 
 
 	backend->observer = observer;
 	backend->stopped = false;
+	backend->guest_slot_count =
+		ZT_MAX(backend->guest_slot_count, count_guests(backend, jobs->count));
 	for (size_t i = 0; !ret && i < jobs->count; i++) {
 		ret = check_geometry(base, jobs->items[i].geometry, err);
 		zt_vec_push(&backend->waiting, &jobs->items[i]);
@@ -298,7 +309,7 @@ struct zt_backend *guest_backend_open(const struct zt_guest_config *config,
 	backend->settings = *settings;
 	backend->settings.time_scale = config->kernel->time_scale;
 	backend->folder = zt_strdup(folder);
-	backend->guest_slot_count = guests;
+	backend->asked_guests = guests;
 	zt_vec_for_each(geometry, &config->geometries)
 		if (!zt_strings_has(&backend->backend.stand_ins, *geometry))
 			zt_strings_add(&backend->backend.stand_ins, *geometry);

@@ -12,8 +12,9 @@ extern const struct cli_option backend_options[];
 
 /*
  * Opens the device if one was chosen, else prepares for up to @guests guests at a time, which boot
- * when first needed and can write only below @folder. From here on Ctrl-C makes the backend return
- * -EINTR. Returns CLI_PASSED, or an exit status after saying what is wrong.
+ * when first needed and can write only below @folder. 0 leaves the number to the backend. From here
+ * on Ctrl-C makes the backend return -EINTR. Returns CLI_PASSED, or an exit status after saying
+ * what is wrong.
  */
 int backend_open(struct zt_backend **backend, const char *folder, unsigned int guests);
 /* What backend_open() checks of the options, for a command that only passes them on. */

@@ -77,9 +77,9 @@ inputs_hash() {
 	} | sha256sum | cut -c1-12
 }
 
-# boot FOLDER FAULTS [ARGUMENT...]: one run with that comma list of faults; its exit status.
+# boot FOLDER FAULTS GUESTS [ARGUMENT...]: one run with that comma list of faults; its exit status.
 boot() {
-	local folder=$1 on=$2 command=(run "${@:3}")
+	local folder=$1 on=$2 command=(run --jobs "$3" "${@:4}")
 
 	[ "$mode" = run ] || command=(explore --seed 1 --time "${explore_seconds[$set]}" --fail-fast --shrink-time 20)
 	rm -rf "$folder"
@@ -98,7 +98,7 @@ run_control() {
 
 	[ ! -f "$folder/passed" ] || return 0
 	echo "Control run, with no fault" >&2
-	boot "$folder" none --fail-fast || status=$?
+	boot "$folder" none "$jobs" --fail-fast || status=$?
 	if [ "$status" != 0 ]; then
 		tail -n 20 "$folder/log" >&2
 		echo "mutants: the control run exited $status, so a failure would prove nothing: $folder/log" >&2
@@ -154,11 +154,11 @@ try_fault() {
 	local name=$1 verdict="$2 - -" folder=$store/$1 status=0 broken
 
 	shift 2
-	boot "$folder" "$name" --fail-fast "$@" || status=$?
+	boot "$folder" "$name" 1 --fail-fast "$@" || status=$?
 	# A broken case proves nothing, but it must not hide a failure behind it.
 	if [[ $mode:$status = run:125 && $(cases_with BROKEN "$folder") ]]; then
 		status=0
-		boot "$folder" "$name" "$@" || status=$?
+		boot "$folder" "$name" 1 "$@" || status=$?
 	fi
 	broken=$(cases_with BROKEN "$folder" | sed -n 1p)
 	case $status:$broken in
@@ -233,7 +233,7 @@ try_together() {
 		return
 	fi
 	echo "The whole suite, with these together: $*" >&2
-	boot "$folder" "$(tr ' ' , <<<"$*")" || status=$?
+	boot "$folder" "$(tr ' ' , <<<"$*")" "$jobs" || status=$?
 	if [ "$status" = 0 ]; then
 		for name; do
 			save_verdict "$name" "survived - -"

@@ -27,7 +27,7 @@ every_geometry() {
 
 run_part() {
 	case $1 in
-	cases-*) "$ZT" run --kernel "${1#cases-}" -o "$logs/$1" ;;
+	cases-*) "$ZT" run --kernel "${1#cases-}" --jobs 1 -o "$logs/$1" ;;
 	guest-*)
 		# These tests judge zonetest and not the kernel, so they go without its slow memory checks.
 		"$ZT" vm --kernel "${1#guest-}" --geometry "$(every_geometry)" --append slub_debug=- -- \

@@ -2,6 +2,7 @@
 /* Follows each of the workload's commands through io_uring and, for passthrough, to the device. */
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "check/check_context.h"
 
 /* Bookkeeping that follows a completion may trail behind the layers above. */
@@ -161,32 +162,46 @@ static bool needs_a_command(const struct zt_event *event)
 	       event->kind == ZT_EV_SPLIT;
 }
 
-static bool is_of_buffered_write(const struct zt_trace *trace, const struct zt_event *event)
-{
-	const struct zt_event *submit = zt_submit_of(trace, event);
+typedef ZT_VEC(const struct zt_command *) command_list;
 
-	return submit && submit->op == ZT_OP_WRITE && submit->flags & ZT_F_BUFFERED;
+/* The flusher thread may reach a buffered write's pages before their writer does. */
+static bool is_writeback(const command_list *buffered, const struct zt_event *event)
+{
+	uint64_t start = event->sector * ZT_SECTOR_BYTES;
+
+	zt_vec_for_each(command, buffered) {
+		const struct zt_event *submit = (*command)->submit, *result = (*command)->result;
+		uint64_t dirtied = submit->sector * ZT_SECTOR_BYTES;
+
+		if (event->op != ZT_OP_WRITE || event < submit || (result && event > result))
+			continue;
+		/* A device further down has sectors of its own. */
+		if (event->dev != submit->dev || (start < dirtied + submit->bytes + ZT_PAGE_BYTES &&
+						  dirtied < start + event->bytes + ZT_PAGE_BYTES))
+			return true;
+	}
+	return false;
 }
 
 static void judge_strays(const struct zt_check_context *ctx)
 {
-	int running = 0, dirtying = 0;
+	command_list buffered = { 0 };
+	int running = 0;
 
+	zt_vec_for_each(command, &ctx->trace->commands)
+		if (command->submit && command->submit->op == ZT_OP_WRITE &&
+		    command->submit->flags & ZT_F_BUFFERED)
+			zt_vec_push(&buffered, command);
 	zt_vec_for_each(event, &ctx->trace->events) {
-		int begins = (event->kind == ZT_EV_CMD_SUBMIT) - (event->kind == ZT_EV_CMD_RESULT);
-
 		running += (event->kind == ZT_EV_EXEC_BEGIN) - (event->kind == ZT_EV_EXEC_END);
-		if (begins && is_of_buffered_write(ctx->trace, event))
-			dirtying += begins;
-		/* The flusher thread may reach the dirty pages before their writer does. */
-		if (dirtying > 0 && event->op == ZT_OP_WRITE && !begins)
-			continue;
-		if (running <= 0 && needs_a_command(event) && !zt_submit_of(ctx->trace, event))
+		if (running <= 0 && needs_a_command(event) && !zt_submit_of(ctx->trace, event) &&
+		    !is_writeback(&buffered, event))
 			zt_report_violation(
 				ctx, ZT_CHECK_LAYERS_STRAY, event,
 				ZT_FMT("a command behind this %s", zt_kind_name(event->kind)),
 				"none");
 	}
+	zt_vec_free(&buffered);
 }
 
 void zt_judge_command_paths(const struct zt_check_context *ctx)

@@ -269,10 +269,11 @@ static const struct {
 } writebacks[] = {
 	{ BUFFERED FLUSHER(write) RESULT, false },
 	{ BUFFERED RESULT FLUSHER(write), true },
+	{ BUFFERED "block.queue id=1 pid=77 op=write sector=64;" RESULT, true },
 	{ BUFFERED FLUSHER(reset) RESULT, true },
 };
 
-START_TEST(the_flusher_may_write_only_during_a_buffered_write)
+START_TEST(the_flusher_may_write_only_the_pages_of_a_buffered_write)
 {
 	struct zt_trace trace = { 0 };
 	struct zt_verdict verdict;
@@ -290,7 +291,7 @@ END_TEST
 
 ZT_SUITE(checks)
 {
-	tcase_add_loop_test(tests, the_flusher_may_write_only_during_a_buffered_write, 0,
+	tcase_add_loop_test(tests, the_flusher_may_write_only_the_pages_of_a_buffered_write, 0,
 			    ZT_COUNT(writebacks));
 	tcase_add_loop_test(tests, each_check_fails_by_name, 0, ZT_CHECKS);
 }

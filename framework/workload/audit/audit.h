@@ -9,6 +9,9 @@
 
 #include "device/device.h"
 
+/* A kernel that reports more zones than were asked for must fail the case, and not corrupt us. */
+#define ZT_SPARE_ZONES 256U
+
 /* Set the first two members and zero the rest. */
 struct zt_audit {
 	const struct zt_device *device;

@@ -13,7 +13,6 @@
 
 /* What a buffer holds where the kernel has not written. */
 #define UNTOUCHED 0xa5
-#define SPARE_ZONES 4U
 #define MOST_BY_PASSTHROUGH 63U
 
 struct comparison {
@@ -51,7 +50,7 @@ static char *ask_block_layer(struct comparison *own, uint64_t sector, uint32_t r
 	uint32_t due = sector * ZT_SECTOR_BYTES < own->device->size
 			       ? ZT_MIN(room, own->all.count - first)
 			       : 0;
-	size_t bytes = (room + SPARE_ZONES) * sizeof(struct blk_zone);
+	size_t bytes = (room + ZT_SPARE_ZONES) * sizeof(struct blk_zone);
 	ZT_AUTOFREE struct blk_zone_report *answer = zt_alloc(1, sizeof(*answer) + bytes);
 
 	zt_text_printf(&own->question, "BLKREPORTZONE of %u zones from sector %" PRIu64, room,

@@ -14,14 +14,12 @@
 
 /* Passthrough asks for one zone at a time. */
 #define MOST_BY_PASSTHROUGH 16
-/* A kernel that reports more zones than were asked for must fail the case, and not corrupt us. */
-#define SPARE_ZONES 256
 
 /* The ioctl itself, because libzbd and zt_block_report() tidy its fields. The caller frees it. */
 static struct blk_zone_report *report(int fd, uint64_t sector, uint32_t count)
 {
 	struct blk_zone_report *answer =
-		zt_alloc(1, sizeof(*answer) + (count + SPARE_ZONES) * sizeof(*answer->zones));
+		zt_alloc(1, sizeof(*answer) + (count + ZT_SPARE_ZONES) * sizeof(*answer->zones));
 
 	answer->sector = sector;
 	answer->nr_zones = count;

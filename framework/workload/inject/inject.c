@@ -88,13 +88,6 @@ static void find_drive_zone(struct zt_workload *workload, uint32_t zone)
 		*zt_map_at(&workload->injections.drive_zones, zone) = reply.reported_zone;
 }
 
-static uint32_t drive_zone(const struct zt_workload *workload, uint32_t zone)
-{
-	const uint64_t *mapped = zt_map_find(&workload->injections.drive_zones, zone);
-
-	return mapped ? (uint32_t)*mapped : zone;
-}
-
 /* The proxy keeps one list of faults for the case and its "on" blocks. */
 static struct zt_injections *all_injections(struct zt_workload *workload)
 {
@@ -110,10 +103,20 @@ static void find_drive_zones(struct zt_workload *workload)
 				find_drive_zone(workload, zone);
 }
 
+static uint32_t drive_zone(struct zt_workload *workload, uint32_t zone)
+{
+	const uint64_t *mapped;
+
+	find_drive_zones(workload);
+	mapped = zt_map_find(&workload->injections.drive_zones, zone);
+	return mapped ? (uint32_t)*mapped : zone;
+}
+
 void zt_workload_begin_injection(struct zt_workload *workload)
 {
 	if (!zt_facts_has(workload->facts, ZT_HAS_INJECTION))
 		return;
+	/* Now, so that these reports cannot set off a fault of the case. */
 	find_drive_zones(workload);
 	zt_workload_ask_proxy(workload, (struct zt_proxy_request){ ZT_PROXY_BEGIN }, NULL, NULL);
 }
@@ -199,8 +202,6 @@ static int describe_fault(struct zt_workload *workload, const struct zt_action *
 		.amount = injection->amount,
 	};
 	zt_fault_aim(fault, injection->op);
-	if (workload->outer)
-		find_drive_zones(workload);
 	if (!ret && (zones.count > ZT_PROXY_MAX_FAULT_ZONES ||
 		     all_injections(workload)->armed.count == ZT_PROXY_MAX_FAULTS))
 		ret = zt_fail_at(err, &action->place,
@@ -268,8 +269,6 @@ void zt_workload_degrade(struct zt_workload *workload, const struct zt_action *a
 			zt_zone_map_find(&workload->zone_map, action, &zones, &err), &err);
 	if (offline)
 		zt_workload_read_back(workload, &zones);
-	if (workload->outer && zt_facts_has(workload->facts, ZT_HAS_INJECTION))
-		find_drive_zones(workload);
 	zt_workload_mark_change(workload, action, ZT_EV_EXEC_BEGIN);
 	zt_vec_for_each(zone, &zones) {
 		if (zt_facts_has(workload->facts, ZT_HAS_INJECTION))

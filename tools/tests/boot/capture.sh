@@ -12,7 +12,7 @@ loses_nothing() {
 
 # 6.12 has no tracepoints for zone write plugs, so the probes there are on functions.
 test_a_preempted_function_probe_loses_nothing() {
-	expect_exit 0 "$ZT" run --kernel 6.12 --append preempt=full --repeat "${ROUNDS:-20}" \
+	expect_exit 0 "$ZT" run --kernel 6.12 --append preempt=full --jobs 1 --repeat "${ROUNDS:-20}" \
 		block/submitters-keep-their-zones-in-order
 }
 

@@ -24,7 +24,9 @@ test_a_fault_in_an_on_block_strikes_the_mapped_zone_and_must_fire() {
 		'create part dm-linear on=device from=4*size length=8*size' 'on part')
 	small_case fires "${start[@]}" 'inject write a fail=write-fault' 'write a 4K -> write-fault' 'reset a' 'end'
 	small_case unused "${start[@]}" 'inject write a fail=write-fault' 'end'
+	small_case degrades "${start[@]}" 'write a 4K' 'degrade a read-only' 'state a read-only' 'end'
 	expect_exit 125 "$ZT" run t
 	expect_text out 'PASS  t/fires'
+	expect_text out 'PASS  t/degrades'
 	expect_text out 'unused.case:10:1: the fault never fired'
 }

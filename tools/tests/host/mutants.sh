@@ -10,7 +10,7 @@ make_stand_in() {
 	cat >zonetest <<-'END'
 		#!/bin/bash
 		[[ $* =~ zt_fault=([a-z_,]+) ]] && on=${BASH_REMATCH[1]} mode=$1 status=0 name=
-		cases=$(sed 's/^run//; s/ --fail-fast//; s/ --kernel.*//' <<<"$*")
+		cases=$(sed 's/^run --jobs [0-9]*//; s/ --fail-fast//; s/ --kernel.*//' <<<"$*")
 		echo "$on" >>calls
 		echo "$on:$cases" >>arguments
 		for fault in $on ${on//,/ }; do

@@ -15,7 +15,7 @@ static const char *folder = "results";
 static const char *shard;
 static const char *variant;
 static uint64_t rounds = 1;
-static uint64_t guests = 1;
+static uint64_t guests;
 static bool fail_fast;
 static bool all_variants;
 static bool strict;
@@ -26,7 +26,8 @@ static const char *baseline_folder;
 static const struct cli_option options[] = {
 	{ "output", 'o', "DIR", "the result folder (default results)", .text = &folder },
 	{ "repeat", 0, "N", "run every case N times", .count = &rounds },
-	{ "jobs", 'j', "N", "run N guests at a time", .count = &guests },
+	{ "jobs", 'j', "N", "run N guests at a time (default 2 for a long run, else 1)",
+	  .count = &guests },
 	{ "shard", 0, "K/N", "run the Kth of N equal parts of the cases", .text = &shard },
 	{ "variant", 0, "LABEL", "run only the variants whose label fits this glob",
 	  .text = &variant },
