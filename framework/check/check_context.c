@@ -16,6 +16,8 @@ void zt_check_context_init(struct zt_check_context *ctx, const struct zt_trace *
 		.has_workload = zt_facts_get(facts, ZT_FACT_CASE),
 		.has_identity = !format || !strcmp(format, "zt"),
 		.nvme = zt_facts_is(facts, ZT_FACT_DRIVER, "nvme"),
+		.zloop = zt_facts_is(facts, ZT_FACT_DRIVER, "zloop") ||
+			 zt_facts_is(facts, ZT_FACT_BASE_DRIVER, "zloop"),
 		.stacked = zt_facts_has(facts, ZT_HAS_STACKED) ||
 			   zt_facts_has(facts, ZT_HAS_MULTIPATH),
 		.scheduled = zt_facts_get(facts, ZT_FACT_SCHEDULER) &&

@@ -14,6 +14,7 @@ struct zt_check_context {
 	bool has_workload; /* the trace spans a whole case, so nothing is in flight at its edges */
 	bool has_identity;
 	bool nvme;
+	bool zloop;
 	bool stacked;
 	bool scheduled;
 	bool has_fua;

@@ -146,6 +146,8 @@ static const char *driver_of(const char *disk)
 		return "null_blk";
 	if (zt_starts_with(name, "vd"))
 		return "virtio";
+	if (zt_starts_with(name, "zloop"))
+		return "zloop";
 	return zt_starts_with(name, "loop") ? "loop" : "other";
 }
 

@@ -58,7 +58,7 @@ THEME(created, 0, .period = 1, .is = GUEST_ONLY | ALONE | NO_WITNESS)
  */
 THEME(zonefs, 0, .period = 2, .needs = "kernel>=6.8", .is = GUEST_ONLY | ALONE)
 THEME(btrfs, 0, .period = 12,
-      .needs = "zone-capacity>=4M zone-size<=1G zones>=32 block-size<=4K open-zones>=14 "
+      .needs = "zone-capacity>=4M zone-size<=1G zones>=48 block-size<=4K open-zones>=14 "
 	       "!has:metadata !has:on-multipath !has:conventional has:data",
       .is = GUEST_ONLY | ALONE | NO_WITNESS)
 THEME(f2fs, 0, .period = 8, .needs = "geometry=faulty-single|f2fs",

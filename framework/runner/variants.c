@@ -19,6 +19,9 @@ static const struct {
 	{ "dm-stack" },	 { "null_blk-short-zone" }, { "dm-on-multipath" },
 };
 
+/* Few kernels have these, so no case depends on them for its one further driver. */
+static const char *const rare_drivers[] = { "zloop", "zloop-emulated", "zloop-ordered" };
+
 struct job_maker {
 	zt_jobs *jobs;
 	struct zt_backend *backend;
@@ -74,6 +77,9 @@ static void add_drivers(const struct job_maker *maker, size_t index, zt_strings 
 		if (!all)
 			return;
 	}
+	for (size_t i = 0; all && !passthrough && i < ZT_COUNT(rare_drivers); i++)
+		if (!zt_strings_has(&test->geometries, rare_drivers[i]))
+			zt_strings_add(geometries, rare_drivers[i]);
 }
 
 /* Adds the drive or the geometries that the user chose, or else the other drivers. */

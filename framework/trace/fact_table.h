@@ -51,9 +51,9 @@ FEATURE(BLK_TRACER, "blk-tracer")
 FACT(DEV, "dev", INTERNAL, NULL) /* its ZT_DEV() number */
 FACT(DEVICE, "device", WORD, NULL)
 FACT(DEVICES, "devices", INTERNAL, NULL) /* all that a recording or a run used */
-FACT(DRIVER, "driver", WORD, "nvme|scsi|null_blk|dm|virtio|loop|other")
+FACT(DRIVER, "driver", WORD, "nvme|scsi|null_blk|dm|virtio|loop|zloop|other")
 /* The driver at the bottom of a stack of devices. */
-FACT(BASE_DRIVER, "base-driver", WORD, "nvme|scsi|null_blk|dm|virtio|loop|other")
+FACT(BASE_DRIVER, "base-driver", WORD, "nvme|scsi|null_blk|dm|virtio|loop|zloop|other")
 FACT(MODEL, "model", WORD, NULL)
 FACT(FIRMWARE, "firmware", WORD, NULL)
 FACT(BLOCK_SIZE, "block-size", SIZE, NULL)

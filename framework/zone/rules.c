@@ -18,6 +18,8 @@
 	(ZT_QUIRK_KEEPS_OPEN | ZT_QUIRK_OPEN_LIMIT_FIRST | ZT_QUIRK_CLOSES_IN_VAIN | \
 	 ZT_QUIRK_OPEN_ALL_STOPS | ZT_QUIRK_RESET_SKEWS | ZT_QUIRK_KEEPS_ATTRIBUTES)
 #define NULL_BLK (ZT_QUIRK_FINISH_OPENS | ZT_QUIRK_CLOSE_EMPTIES)
+/* At its open limit it closes a zone for a write, but not for an open. */
+#define ZLOOP (ZT_QUIRK_CLOSE_EMPTIES | ZT_QUIRK_KEEPS_OPEN | ZT_QUIRK_PLACES_APPENDS)
 #define SCSI_DEBUG (ZT_QUIRK_CLOSE_EMPTIES | ZT_QUIRK_IGNORES_IDLE | ZT_QUIRK_GAP_UNREADABLE)
 #define ZBC                                                                                \
 	(SCSI_DEBUG | ZT_QUIRK_CLOSES_AT_WILL | ZT_QUIRK_KEEPS_OPEN | ZT_QUIRK_WEARS_OUT | \
@@ -41,6 +43,10 @@ static uint32_t quirks_of_drive(const struct zt_facts *facts)
 		return ZNS;
 	if (zt_facts_is(facts, driver, "null_blk"))
 		return NULL_BLK;
+	/* Before it had limits, it closed a zone after each write that it refused. */
+	if (zt_facts_is(facts, driver, "zloop"))
+		return ZLOOP |
+		       (zt_condition_holds("kernel<7.1", facts) ? ZT_QUIRK_CLOSES_AT_WILL : 0);
 	if (zt_facts_is(facts, driver, "scsi"))
 		return zt_facts_is(facts, ZT_FACT_MODEL, "scsi_debug") ? SCSI_DEBUG : ZBC;
 	/* Any of those may lie behind an unknown driver. */

@@ -47,6 +47,7 @@ enum zt_quirk {
 	ZT_QUIRK_HIDDEN_LIMITS = 1 << 13,  /* shares its resources with zones that it hides */
 	ZT_QUIRK_ANY_STATUS = 1 << 14, /* the kernel's target, which does not say why it refuses */
 	ZT_QUIRK_EMPTY_AT_START = 1 << 15, /* dm, which puts an empty zone's wp at its start */
+	ZT_QUIRK_PLACES_APPENDS = 1 << 16, /* zloop, which may issue an append where it lands */
 };
 
 /* Sizes are in sectors. A limit of 0 is none, or not known. */

@@ -6,6 +6,7 @@
 
 #include "check/verdict.h"
 #include "vm/devices/device_mapper.h"
+#include "vm/drivers/zloop.h"
 
 #define MIB (1024 * 1024)
 
@@ -85,6 +86,14 @@ static void add_configfs(const zt_strings *settings, zt_strings *lines)
 	zt_strings_add(lines, "echo 1 >$n/power; dev=/dev/zns");
 }
 
+static void add_zloop(const zt_strings *settings, zt_strings *lines)
+{
+	ZT_AUTOFREE char *command = zt_zloop_add_command(0, settings);
+
+	zt_strings_add(lines, "modprobe zloop; mkdir -p " ZT_ZLOOP_FOLDER "/0");
+	zt_strings_addf(lines, "echo %s >" ZT_ZLOOP_CONTROL " && dev=/dev/zloop0", command);
+}
+
 /* The disk is looked up, because sda is a real one on most machines. */
 static void add_scsi_debug(const zt_strings *settings, zt_strings *lines)
 {
@@ -151,6 +160,8 @@ void case_geometry_recipe(const struct zt_geometry *geometry, zt_strings *own, z
 		add_qemu(geometry, own);
 	else if (base->driver->parameters_of)
 		add_scsi_debug(&base->settings, own);
+	else if (base->driver == &zt_zloop_driver)
+		add_zloop(&base->settings, own);
 	else
 		add_configfs(&base->settings, own);
 	if (geometry->layers.count > 1 && emulated)

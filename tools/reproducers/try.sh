@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Runs the C reproducer of each known fault on a kernel that has the fault, and on one that lacks it.
-#   [DEBUG_KERNEL=BUILD-FOLDER] tools/reproducers/try.sh [FAULT...]
+#   [DEBUG_KERNEL=BUILD-FOLDER] [ZLOOP_MODULES=FOLDER] tools/reproducers/try.sh [FAULT...]
 set -uo pipefail
 
 top=$(readlink -f "$(dirname "$0")/../..")
@@ -12,12 +12,13 @@ shown=0
 
 # run FAULT GEOMETRY KERNEL: the program's exit status, or that of zonetest if the guest dies.
 run() {
-	local kernel=$3 geometry=$2
+	local kernel=$3 geometry=$2 more=()
 
 	[ "$kernel" != debug ] || kernel=$DEBUG_KERNEL
+	[[ $1 != zloop-* ]] || more=(--module "$ZLOOP_MODULES/$kernel/zloop.ko")
 	[[ $geometry != */* ]] || geometry=$top/$geometry
 	# shellcheck disable=SC2016 # the guest's shell expands these
-	timeout 300 "$zonetest" vm --kernel "$kernel" --geometry "$geometry" -- \
+	timeout 300 "$zonetest" vm --kernel "$kernel" --geometry "$geometry" "${more[@]}" -- \
 		sh -c 'exec "$0" --destroy-data "$ZT_DEVICE"' "$out/$1" </dev/null >"$out/$1.$3.log" 2>&1
 }
 
@@ -42,8 +43,11 @@ try() {
 mkdir -p "$out"
 while read -r fault case geometry bad good pattern; do
 	[[ $# = 0 || " $* " = *" $fault "* ]] || continue
-	if [[ $bad = debug && ! ${DEBUG_KERNEL-} ]]; then
-		printf '%-35s %s\n' "$fault" "not tried: set DEBUG_KERNEL"
+	needed=
+	[ "$bad" != debug ] || needed=DEBUG_KERNEL
+	[[ $fault != zloop-* ]] || needed=ZLOOP_MODULES
+	if [[ $needed && ! ${!needed-} ]]; then
+		printf '%-35s %s\n' "$fault" "not tried: set $needed"
 		continue
 	fi
 	trouble=$(try "$fault" "$case" "$geometry" "$bad" "$good" "$pattern")

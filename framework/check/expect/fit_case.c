@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "case/script.h"
 #include "check/expect/rules.h"
+#include "vm/geometry.h"
 
 struct known {
 	const struct zt_case *test; /* or NULL */
@@ -35,15 +36,13 @@ static void add_folder(struct known *known, const char *folder)
 /* `run --geometry` can choose any of those that are shipped, or that lie beside @file. */
 static void add_available(struct known *known, const char *file)
 {
-	ZT_AUTOFREE char *shipped = zt_data_path("vm/geometries");
-	ZT_AUTOFREE char *drives = zt_data_path("vm/geometries/drives");
 	ZT_AUTOFREE char *beside = strrchr(file, '/')
 					   ? zt_strndup(file, strrchr(file, '/') + 1 - file)
 					   : zt_strdup(".");
+	struct zt_error ignored;
 
 	add_geometry(known, "device"); /* a real drive */
-	add_folder(known, shipped);
-	add_folder(known, drives);
+	zt_geometry_names(&known->geometries, &ignored);
 	add_folder(known, beside);
 }
 

@@ -304,6 +304,9 @@ static int unknown_start(const struct parser *parser)
 					      "known-bug", "none", "some", "any" };
 	struct zt_suggestion suggestion = { .word = parser->word->text };
 
+	if (!parser->rule->name && !strcmp(parser->word->text, "in"))
+		return zt_fail_at(parser->cursor->err, &parser->word->place,
+				  "'in' needs a line of its own: put it into a 'when' block");
 	for (size_t i = 0; i < ZT_RULE_COUNT && !parser->rule->name; i++)
 		zt_suggestion_offer(&suggestion, rule_types[i].keyword);
 	for (size_t i = parser->rule->name ? 5 : 0; i < ZT_COUNT(others); i++)

@@ -397,6 +397,17 @@ const struct zt_fault zt_fault_table[] = {
 	.trigger = ZT_TRIGGER_BTRFS_TURNS_READ_ONLY,
 	.bad = "6.12..7.3",
 }, {
+	.name = "btrfs-few-active-zones",
+	.summary = "btrfs mounts a drive with 8 or 9 active zones, and its first data write hangs for good",
+	.cause = "The mount asks for `BTRFS_MIN_ACTIVE_ZONES`, which leaves no zone for data beside "
+		 "DUP metadata. The writer waits for `BTRFS_FS_NEED_ZONE_FINISH`, and no zone is "
+		 "ever finished. On 7.2 and 7.3 a drive without limits and with fewer than 40 "
+		 "zones is enough, because btrfs then allows itself a quarter of them.",
+	.signatures = { { "crash", "hangs in the kernel: file*waits in cow_file_range" },
+			{ "crash", "hangs in the kernel: file*waits in btrfs_new_extent_direct" } },
+	.trigger = ZT_TRIGGER_BTRFS_WITH_FEW_ZONES,
+	.bad = "6.6..7.3",
+}, {
 	.name = "btrfs-relocation-space",
 	.summary = "a new zoned btrfs counts the gap of one data zone too many as unusable",
 	.cause = "The cause is a guess: at mount, an empty block group moves to the space for "
@@ -702,6 +713,53 @@ const struct zt_fault zt_fault_table[] = {
 	.signatures = { { "case.exec", "exit status 153" } },
 	.bad = "6.1..6.1.193 6.2..6.12.120 6.13..7.3.7",
 	.fixed = "6.1.194 6.12.121 7.3.8 7.4",
+}, {
+	.name = "zloop-writes-past-capacity",
+	.summary = "zloop takes a write that crosses a zone's capacity, and moves the pointer beyond it",
+	.cause = "Since \"zloop: simplify checks for writes to sequential zones\", only an append "
+		 "is held against the capacity. The check that is left goes by the zone's size.",
+	.signatures = { { "case.status", "the write returns*\nEIO\nok" },
+			{ "model.status", "zone-boundary*write of *: ok" } },
+	.bad = "6.19..",
+	.needs = "base-driver=zloop",
+}, {
+	.name = "zloop-limit-gives-eio",
+	.summary = "at its open limit zloop gives EIO, where other drivers give ETOOMANYREFS",
+	.cause = "Each caller of `zloop_do_open_zone` turns its refusal into `-EIO`, so a user "
+		 "cannot tell a lack of resources from a broken drive.",
+	.signatures = { { "case.status", "ETOOMANYREFS*\nEIO" },
+			{ "model.status", "too-many-open*: EIO" },
+			{ "rule.trace", "ETOOMANYREFS *\n* EIO " },
+			{ "rule.count", "status=ETOOMANYREFS" } },
+	.bad = "7.1..",
+	.needs = "base-driver=zloop",
+}, {
+	.name = "zloop-ordered-append-fills",
+	.summary = "with ordered appends, zloop refuses the append that fills a zone",
+	.cause = "`zloop_set_zone_append_sector` marks the zone full when it takes the request. "
+		 "`zloop_seq_write_prep` then tries to open that zone, and gives up.",
+	.signatures = { { "case.status", "the append returns*\nok\ninternal-error" },
+			{ "model.report", "reported closed" } },
+	.bad = "7.1..",
+}, {
+	.name = "zloop-finish-too-large",
+	.summary = "zloop finishes a zone beyond its capacity, and a later report or read of it fails",
+	.cause = "The fix is \"zloop: truncate finished zones to zone capacity\".",
+	.signatures = { { "log", "zloop: Zone * file too large", TELLING },
+			{ "case.status", "the report returns*\nok\nEINVAL" } },
+	.bad = "6.16..7.2.11",
+	.fixed = "7.2.12 7.3",
+	.needs = "base-driver=zloop",
+}, {
+	.name = "zloop-short-read",
+	.summary = "a read that reaches past zloop's write pointer gives zeroes for the written part too",
+	.cause = "The fix is \"zloop: zero out only the unread tail of short reads\".",
+	.signatures = { { "case.exec", "the written part is lost" },
+			{ "case.assert", "data in zone*\nzeroes" },
+			{ "case.assert", "page cache in zone*\nother data" } },
+	.bad = "6.16..7.2.10",
+	.fixed = "7.2.11 7.3",
+	.needs = "base-driver=zloop",
 }, {
 	NULL
 }

@@ -166,6 +166,17 @@ static void survey_actions(struct survey *survey, const struct zt_script *script
 	}
 }
 
+/* btrfs goes by the lower limit, or by a quarter of the zones. It hangs with 9, and works with 10.
+ */
+static bool has_few_active_zones(const struct zt_facts *facts)
+{
+	uint64_t open = zt_facts_number(facts, ZT_FACT_MAX_OPEN);
+	uint64_t active = zt_facts_number(facts, ZT_FACT_MAX_ACTIVE);
+	uint64_t limit = ZT_MIN(open ?: active, active ?: open);
+
+	return (limit ?: zt_facts_number(facts, ZT_FACT_ZONES) / 4) < 12;
+}
+
 void zt_case_hazards(const struct zt_case *test, const struct zt_variant *variant,
 		     const struct zt_facts *facts, zt_strings *reasons)
 {
@@ -175,6 +186,8 @@ void zt_case_hazards(const struct zt_case *test, const struct zt_variant *varian
 	survey_actions(&survey, test->script);
 	zt_vec_for_each(setting, &test->script->settings)
 		survey.changes_scheduler |= zt_ends_with(setting->words.items[0], "scheduler");
+	if (has_few_active_zones(facts))
+		survey.line[ZT_TRIGGER_BTRFS_WITH_FEW_ZONES] = survey.line[ZT_TRIGGER_BTRFS];
 	zt_facts_merge(&worst, facts);
 	if (survey.changes_scheduler)
 		zt_facts_set(&worst, ZT_FACT_SCHEDULER, "mq-deadline");

@@ -109,6 +109,8 @@ static bool tells_of_failed_request(const char *line, enum failures failures)
 	if (!fnmatch("nvme*n*: *(sct 0x* / sc 0x*)*", line, 0))
 		return failures == SOME_FAILURE;
 	return failures && (!fnmatch("* error, dev *, sector * op 0x*", line, 0) ||
+			    !fnmatch("zloop: Zone *: unaligned write: *", line, 0) ||
+			    !fnmatch("zloop: Zone *: failed *write sector *", line, 0) ||
 			    !fnmatch("*: * callbacks suppressed*", line, 0));
 }
 

@@ -123,7 +123,7 @@ static bool concerns_our_io(const struct zt_trace *trace, const char *line)
 	if ((stacked || !zt_facts_is(facts, ZT_FACT_DRIVER, "scsi")) && mentions(line, "nvme"))
 		return true;
 	if ((stacked || !zt_facts_is(facts, ZT_FACT_DRIVER, "nvme")) &&
-	    mentions(line, "sd scsi ata libata mpt3sas virtio_blk loop ublk"))
+	    mentions(line, "sd scsi ata libata mpt3sas virtio_blk loop zloop ublk"))
 		return true;
 	if (stacked && mentions(line, "dm- dm_ device-mapper"))
 		return true;

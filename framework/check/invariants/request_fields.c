@@ -58,6 +58,10 @@ static void compare_completion(struct account *account, const struct zt_event *e
 	/* The flush machinery ends a write a second time, with no data. */
 	if (account->completed_bytes && !event->bytes)
 		return;
+	/* With ordered appends, zloop issues an append at the place where it will land. */
+	if (rest.op == ZT_OP_APPEND && account->ctx->zloop && account->ctx->zone_sectors &&
+	    (event->status || event->landed == rest.sector))
+		rest.sector -= rest.sector % account->ctx->zone_sectors;
 	if (zt_op_has_extent(rest.op) && !(event->flags & ZT_F_PASSTHROUGH)) {
 		rest.sector += account->completed_bytes / ZT_SECTOR_BYTES;
 		rest.bytes -= ZT_MIN(rest.bytes, account->completed_bytes);

@@ -192,6 +192,8 @@ static void add_request(struct builder *builder, const struct zt_indexed_request
 		if (event->kind == ZT_EV_COMPLETE || !action.event)
 			action.event = event;
 	}
+	if (action.op == ZT_OP_APPEND && builder->rules->quirks & ZT_QUIRK_PLACES_APPENDS)
+		action.offset -= action.offset % builder->rules->zone_size;
 	if (device_end) {
 		action.event = device_end;
 		action.status = device_end->status;

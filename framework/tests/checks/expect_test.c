@@ -172,6 +172,7 @@ END_TEST
 
 static const char *const mistakes[][2] = {
 	{ "ordr a < b", "x:1:1: unknown rule 'ordr'; did you mean 'order'?" },
+	{ "when has:fua in a", "x:1:14: 'in' needs a line of its own" },
 	{ "\n1 nvme.stup", "x:2:3: unknown" },
 	{ "1 nvme.setup zoen=a", "x:1:14: unknown field 'zoen'; did you mean 'zone'?" },
 	{ "1 nvme.setup op=read|apend", "x:1:22:" },
@@ -220,6 +221,7 @@ static const char *const misfits[][2] = {
 	{ "in first\nwhen geometry=mine|tight has:program:dd none block.issue zone=a|g[1]|7",
 	  NULL },
 	{ "in end\nsome zone.state", NULL },
+	{ "when geometry=dm-crypt|scsi-512e none block.issue", NULL },
 };
 
 START_TEST(a_line_that_cannot_fit_its_case_is_refused)

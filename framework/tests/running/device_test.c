@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "device/device.h"
 #include "tests/suite.h"
+#include "vm/drivers/zloop.h"
 
 START_TEST(a_zoned_device_is_gone_as_soon_as_its_size_is)
 {
@@ -32,7 +33,18 @@ START_TEST(a_zoned_device_is_gone_as_soon_as_its_size_is)
 }
 END_TEST
 
+START_TEST(zloop_takes_its_flags_without_a_value)
+{
+	char *words[] = { "conv_zones=0", "buffered_io=1", "ordered_zone_append=0" };
+	zt_strings settings = { .items = words, .count = ZT_COUNT(words) };
+	ZT_AUTOFREE char *command = zt_zloop_add_command(3, &settings);
+
+	ck_assert_str_eq(command, "add id=3,base_dir=/dev/shm/zloop,conv_zones=0,buffered_io");
+}
+END_TEST
+
 ZT_SUITE(device)
 {
+	tcase_add_test(tests, zloop_takes_its_flags_without_a_value);
 	tcase_add_test(tests, a_zoned_device_is_gone_as_soon_as_its_size_is);
 }

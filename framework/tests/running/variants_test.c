@@ -76,6 +76,7 @@ START_TEST(some_drivers_are_one_and_all_variants_are_all)
 	ck_assert_ptr_nonnull(strchr(some, ' '));
 	ck_assert_ptr_eq(strchr(some, ' '), strrchr(some, ' '));
 	ck_assert_contains(all, "default null_blk scsi-512e multipath dm-crypt");
+	ck_assert_contains(all, " zloop ");
 	ck_assert_str_eq(unasked, all);
 }
 

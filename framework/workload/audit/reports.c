@@ -46,6 +46,8 @@ static const char *flaw_of(const struct zt_audit *audit, const struct blk_zone *
 	bool filled = !zt_facts_is(audit->facts, ZT_FACT_DRIVER, "nvme") &&
 		      !zt_facts_is(audit->facts, ZT_FACT_DRIVER, "scsi") &&
 		      zone->wp == start + zone->capacity;
+	/* A full zone has no valid pointer, and zloop says so. */
+	bool unset = zt_facts_is(audit->facts, ZT_FACT_DRIVER, "zloop") && zone->wp == UINT64_MAX;
 
 	if (zone->start != start || zone->len != length / ZT_SECTOR_BYTES)
 		return "the place and the length that the zone size gives";
@@ -54,7 +56,7 @@ static const char *flaw_of(const struct zt_audit *audit, const struct blk_zone *
 	if (zone->cond < BLK_ZONE_COND_READONLY &&
 	    (zone->type == BLK_ZONE_TYPE_CONVENTIONAL) != (zone->cond == BLK_ZONE_COND_NOT_WP))
 		return "a write pointer in sequential zones alone";
-	if (zone->cond == BLK_ZONE_COND_FULL && zone->wp != start + zone->len && !filled)
+	if (zone->cond == BLK_ZONE_COND_FULL && zone->wp != start + zone->len && !filled && !unset)
 		return "a full zone's write pointer at its end";
 	if (zt_state_has_wp(zone->cond) && (zone->wp < start || zone->wp > start + zone->len))
 		return "a write pointer within the zone";

@@ -13,3 +13,11 @@ test_replay_boots_a_guest_when_it_has_no_device() {
 	expect_text out 'failed as in the trace: 2'
 	expect_text out 'zones that end as in the trace'
 }
+
+# This geometry's file lies in a folder below the others. The default drive has larger zones.
+test_the_guest_gets_the_geometry_of_the_case() {
+	small_case short $'geometry null_blk-short-zone\nroute block' 'write a 8K'
+	expect_exit 0 "$ZT" run t
+	expect_exit 0 "$ZT" replay results/t/short/trace.zt --fast
+	expect_text out nullb
+}

@@ -29,6 +29,19 @@ test_a_program_shows_its_fault_only_where_the_kernel_has_it() {
 	expect_text out 'busy exits 2'
 }
 
+test_a_program_that_hangs_in_the_kernel_still_gives_its_verdict() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	small_case hang $'route block\ntimeout 4s' \
+		'exec dmsetup suspend $(cat /sys/block/${ZT_DEVICE##*/}/dm/name)' 'write a 4K engine=sync'
+	"$ZT" reproduce t/hang.case -o hang.c
+	cc -Wall -Werror -o hang hang.c -luring
+	# shellcheck disable=SC2016
+	expect_exit 1 timeout 120 "$ZT" vm --kernel 6.12 --geometry dm-linear -- \
+		sh -c 'DM_DISABLE_UDEV=1 ./hang --destroy-data "$ZT_DEVICE"'
+	expect_text out 'ok    line 6'
+	expect_text out 'observed none in time'
+}
+
 # The guest's own drive is the one that the recipe for dm asks of QEMU.
 test_the_recipe_in_a_program_makes_a_device_that_shows_the_fault() {
 	local name names=(polled-split-on-dm write-plug-of-each-path write-inside-a-physical-block)

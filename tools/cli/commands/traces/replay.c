@@ -9,6 +9,7 @@
 #include "replay/replay.h"
 #include "tools/cli/guest_options.h"
 #include "trace/schema.h"
+#include "vm/geometry.h"
 
 static const char *device_path;
 static struct zt_write_permission permission;
@@ -144,11 +145,13 @@ static int replay_in_guest(const char *trace)
 static void choose_geometry(const struct zt_facts *facts)
 {
 	const char *name = zt_facts_get(facts, ZT_FACT_GEOMETRY);
-	ZT_AUTOFREE char *relative = zt_format("vm/geometries/%s.geometry", name ?: "");
-	ZT_AUTOFREE char *path = zt_data_path(relative);
+	zt_strings shipped = { 0 };
+	struct zt_error ignored;
 
-	if (name && !strchr(name, '/') && !guest_choices.geometries.count && zt_is_file(path))
+	zt_geometry_names(&shipped, &ignored);
+	if (name && !guest_choices.geometries.count && zt_strings_has(&shipped, name))
 		zt_strings_add(&guest_choices.geometries, name);
+	zt_strings_free(&shipped);
 }
 
 /* The guest reads the trace again. A pipe cannot be read twice, so its events are saved for it. */
