@@ -731,6 +731,7 @@ const struct zt_fault zt_fault_table[] = {
 			{ "model.status", "too-many-open*: EIO" },
 			{ "rule.trace", "ETOOMANYREFS *\n* EIO " },
 			{ "rule.count", "status=ETOOMANYREFS" } },
+	.in_every_case = true,
 	.bad = "7.1..",
 	.needs = "base-driver=zloop",
 }, {
@@ -756,9 +757,20 @@ const struct zt_fault zt_fault_table[] = {
 	.cause = "The fix is \"zloop: zero out only the unread tail of short reads\".",
 	.signatures = { { "case.exec", "the written part is lost" },
 			{ "case.assert", "data in zone*\nzeroes" },
-			{ "case.assert", "page cache in zone*\nother data" } },
+			{ "case.assert", "page cache in zone*\nother data" },
+			{ "log", "scrub: tree block * has bad bytenr, has 0 " },
+			{ "log", "scrub: fixed up error at logical" } },
 	.bad = "6.16..7.2.10",
 	.fixed = "7.2.11 7.3",
+	.needs = "base-driver=zloop",
+}, {
+	.name = "zloop-refusal-drops-the-open",
+	.summary = "a write that zloop refuses makes an explicitly opened zone empty or closed",
+	.cause = "After any failed write, `zloop_update_seq_zone` takes the zone's state from the "
+		 "size of its file. Since 7.1 that spares an open zone, unless it is unwritten.",
+	.signatures = { { "model.report", "is explicit at*\nreported [ec]" },
+			{ "case.assert", "state of zone*\nexplicit*\n[ec][ml]" } },
+	.bad = "6.16..",
 	.needs = "base-driver=zloop",
 }, {
 	NULL
